@@ -18,9 +18,9 @@ format:
     format-links: false
     notebook-links: false
     grid:
-      sidebar-width: 270px
+      sidebar-width: 250px
       body-width: 860px
-      margin-width: 230px
+      margin-width: 210px
 
 website:
   favicon: assets/logo.svg

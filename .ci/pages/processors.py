@@ -82,6 +82,9 @@ class ShowExports(Processor):
             names = ", ".join(f"`{name}`" for name in defined_names(cell.source))
             summary = f"Source of {names}" if names else "Source"
             cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
+        else:
+            file = self.module.replace(".", "/") + ".py"
+            cell.source = f'#| filename: "{file}"\n{cell.source}'
         cell.directives_.pop("export", None)
         return [*map(markdown, entries), cell]
 
