@@ -59,6 +59,7 @@ def fields(body: str) -> str:
     items = []
     for head, description in re.findall(r"^(\S.*)((?:\n(?: .*|$))*)", body, flags=re.M):
         name, _, kind = head.partition(" : ")
+        kind = re.sub(r'"[^"]*"', r"`\g<0>`", kind)  # or its quotation marks would be curled
         term = f"`{name}` {kind}" if re.fullmatch(r"[\w*]+(, [\w*]+)*", name) else head
         description = indent(dedent(description).strip(), " " * 4).lstrip()
         items.append(f"{term}\n:   {description}" if description else term)

@@ -43,10 +43,10 @@ function fitModel({ data, seed, stretch, metric, scale, weights, aggregate }) {
     rank,
     decide,
     predict: (point, k) => decide(rank(point), k),
-    errors: {
+    errors: () => ({
       training: errorsByK(training),
       test: errorsByK(test),
       baseline: error(Array(TEST_ROWS).fill(constantGuess), test.y),
-    },
+    }),
   };
 }

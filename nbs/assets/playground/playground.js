@@ -60,7 +60,7 @@
   const controls = form.elements;
   const START = { seed: 1, query: [5.4, 3.6] };
   let { seed, query } = START;
-  let model;
+  let model, errors;
 
   const k = () => controls.k.valueAsNumber;
   const stretch = () => STRETCHES[controls.stretch.value];
@@ -76,6 +76,7 @@
       scale: controls.scale.checked,
       aggregate: controls.median.checked ? "median" : "mean",
     });
+    errors = model.errors();
     // With one feature, neither the metric nor the unit can change who is nearest.
     for (const name of ["metric", "stretch", "scale"]) controls[name].disabled = model.oneFeature;
     controls.median.disabled = model.classifies;
@@ -89,12 +90,12 @@
   }
 
   function showModel() {
-    const { training, test, baseline } = model.errors;
+    const { training, test, baseline } = errors;
     const format = model.classifies ? percent : (error) => error.toFixed(2);
     part(".k-value").textContent = `k = ${k()} of ${TRAINING_ROWS}`;
     drawing.paintMap(part("canvas"), model, k());
     part(".background").innerHTML = drawing.background(model, k());
-    part(".errors svg").innerHTML = drawing.errorChart(model.errors, k(), format);
+    part(".errors svg").innerHTML = drawing.errorChart(errors, k(), format);
     part(".errors p").innerHTML = `
       ${model.classifies ? "Share misclassified" : "Mean absolute error"}
       <span class="test">new rows <b>${format(test[k() - 1])}</b></span>
