@@ -52,6 +52,8 @@ website:
         contents: experiments/*.ipynb
       - section: API reference
         contents: api/*.ipynb
+      - section: Inside the estimators
+        contents: models/*.ipynb
       - section: The search engine
         contents: engine/*.ipynb
 

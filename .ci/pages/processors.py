@@ -16,6 +16,7 @@ from nbdev.processors import FilterDefaults
 from reference import reference
 
 REPLACED = {"add_show_docs", "exec_show_docs", "add_fold", "mv_exports"}
+INTERNALS = {"engine", "models"}  # folders whose pages explain their code
 Targets = dict[str, tuple[Path, str]]  # a name in backticks -> its page and anchor
 
 
@@ -57,8 +58,8 @@ def link_targets(notebooks: dict) -> Targets:
 class ShowExports(Processor):
     """Give each exported name an anchor, and each name that users call a reference entry.
 
-    `#| exports` shows its source, and so does `#| export` in the engine, whose pages explain the
-    code. Elsewhere `#| export` is folded, or hidden if it only imports.
+    `#| exports` shows its source, and so does `#| export` in the folders of internals.
+    Elsewhere `#| export` is folded, or hidden if it only imports.
     """
 
     def __init__(self, notebook, page: Path):
@@ -78,7 +79,7 @@ class ShowExports(Processor):
             return [cell]
         entries = [self.entry(name) for name in public_names(cell.source)]
         documented = any(entry.startswith("#") for entry in entries)
-        if "export" in directives and (documented or self.folder != "engine"):
+        if "export" in directives and (documented or self.folder not in INTERNALS):
             names = ", ".join(f"`{name}`" for name in defined_names(cell.source))
             summary = f"Source of {names}" if names else "Source"
             cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
@@ -91,7 +92,7 @@ class ShowExports(Processor):
     def entry(self, name: str) -> str:
         thing = getattr(import_module(self.module), name)
         has_parameters = re.search(r"Parameters\n\s*---", thing.__doc__ or "")
-        if self.folder == "api" or (self.folder == "engine" and has_parameters):
+        if self.folder == "api" or (self.folder in INTERNALS and has_parameters):
             return reference(name, thing)
         return f"::: {{#{name.lower()}}}\n:::"
 
