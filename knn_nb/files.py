@@ -169,7 +169,7 @@ def _fold(name: str) -> str:
     """A column's name without the differences that people overlook."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
-# %% ../nbs/api/files.ipynb #407e579d
+# %% ../nbs/api/files.ipynb #c18fe9d1
 @dataclass(frozen=True)
 class Table:
     """The cells of a file, and the form in which it was saved."""
@@ -216,10 +216,12 @@ def _parse(data: bytes, sep: str, decimal: str, start: int, plain: list[bool]) -
         keep_default_na=False,
         skipinitialspace=True,
         skip_blank_lines=False,
-        low_memory=False,  # or a column could come back part numbers and part text
     )
+    is_numeric = [dtype.kind in "fiu" for dtype in cells.dtypes]
+    if is_numeric != plain:  # a word further down, so that column is text after all
+        return _parse(data, sep, decimal, start, is_numeric)
     for column in cells.select_dtypes(exclude="number"):
-        cells[column] = _each(cells[column], lambda cell: str(cell).strip() if cell == cell else "")
+        cells[column] = _each(cells[column], str.strip)
     return cells.set_axis(cells.index + start + 1)
 
 # %% ../nbs/api/files.ipynb #56d5bc82
@@ -268,7 +270,7 @@ def _split_header(rows: Rows, header: bool | None) -> tuple[list[str], pd.DataFr
         warnings.warn(f"Row {short[0]} is short. Its last cells count as missing.", stacklevel=2)
     return list(first), below
 
-# %% ../nbs/api/files.ipynb #d61c6ab0
+# %% ../nbs/api/files.ipynb #28328b5d
 _DAMAGED = (ValueError, EOFError, csv.Error, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
@@ -296,7 +298,8 @@ def read_table(
         usual = like.decimal if like and like.sep == sep else None
         decimal = decimal or _find_decimal(list(pd.unique(sample.to_numpy().ravel())), sep, usual)
         plain = [not verbatim and _is_plain(set(sample[n]) - MISSING, decimal) for n in sample]
-        cells = _tidy(_parse(data, sep, decimal, sample.index.start, plain), names)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            cells = _tidy(_parse(data, sep, decimal, sample.index.start, plain), names)
     except _DAMAGED as error:
         raise ValueError(f"Cannot read {path.name}: {error}") from error
     return Table(path.name, cells, encoding, sep, decimal)
@@ -367,7 +370,7 @@ def learn_reading(table: Table, column: str) -> Reading:
         return Reading("categories", f"because of {words.iloc[0]!r} in row {words.index[0]}")
     return Reading("numbers")
 
-# %% ../nbs/api/files.ipynb #dba92008
+# %% ../nbs/api/files.ipynb #642440f3
 def _to_category(text: str) -> str | None:
     if text.lower() in ("true", "false"):  # spreadsheets rewrite these in capitals
         return text.lower()
@@ -375,12 +378,16 @@ def _to_category(text: str) -> str | None:
 
 
 def _to_numbers(cells: pd.Series, decimal: str) -> pd.Series:
-    values = pd.Series(math.nan, cells.index)
-    if decimal == "." or cells.dtype != object:  # pandas is quicker, and knows the usual spellings
+    if cells.dtype != object:
+        values = cells.astype(float)
+    elif decimal == ".":  # pandas is quicker, and knows the usual spellings
         values = pd.to_numeric(cells, errors="coerce").astype(float)
-    rest = cells[values.isna() & cells.notna()]
-    values = values.fillna(_each(rest, lambda cell: to_number(cell, decimal), float))
-    return values.where(np.isfinite(values))
+        values = values.fillna(
+            _each(cells[values.isna()], lambda cell: to_number(cell, "."), float)
+        )
+    else:
+        values = _each(cells, lambda cell: to_number(cell, decimal), float)
+    return values.mask(np.isinf(values))
 
 
 def read_column(table: Table, column: str, reading: Reading) -> pd.Series:
@@ -433,14 +440,14 @@ def why_not_a_feature(table: Table, column: str, reading: Reading) -> str | None
             return "it seems to number the rows"
     return None
 
-# %% ../nbs/api/files.ipynb #d85b79a5
+# %% ../nbs/api/files.ipynb #dd4641c8
 def _defuse(text: str) -> str:
     is_formula = text[:1] in "=+-@" and len(text) > 1 and not _marks(text)
     return "'" + text if is_formula else text
 
 
-def write_table(table: pd.DataFrame, file: Path | IO[bytes]) -> None:
-    """Write `table` as comma-separated UTF-8 in which no cell is a formula."""
+def write_table(table: pd.DataFrame, file: Path | IO[str]) -> None:
+    """Write `table` as CSV in which no cell is a formula."""
     safe = table.apply(lambda c: c if c.dtype.kind in "fiu" else _each(c, _defuse))
     safe.to_csv(
         file,

@@ -177,9 +177,9 @@ def test_ids_are_left_out_and_measurements_are_not(read, name, cells, is_left_ou
 
 def test_formulas_are_defused_and_numbers_are_not():
     cells = ["=A1", "+A1", "-2+3", "@SUM(A1)", "-2", "-1,5", "+3", "-", ""]
-    written = io.BytesIO()
+    written = io.StringIO()
     files.write_table(pd.DataFrame({"=name": cells, "number": -1.5}), written)
-    table = pd.read_csv(io.BytesIO(written.getvalue()), dtype=str, keep_default_na=False)
+    table = pd.read_csv(io.StringIO(written.getvalue()), dtype=str, keep_default_na=False)
     assert list(table["'=name"]) == ["'" + cell for cell in cells[:4]] + cells[4:]
     assert set(table["number"]) == {"-1.5"}
 
