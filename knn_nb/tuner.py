@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCALES_TO_TRY', 'FEATURE_WEIGHTS_TO_TRY', 'FIRST_KS', 'LARGEST_K', 'Tuner']
 
-# %% ../nbs/models/07_tuner.ipynb #e58c7a20
+# %% ../nbs/models/07_tuner.ipynb #0fecb341
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -27,14 +27,14 @@ from .search.inputs import library_of
 from .search.saving import check_format, versioned
 from .search.spaces import is_sharded, takes_blanks
 from .search.threads import Progress
-from .search.training import check_count, check_k
+from .search.training import check_count, check_k, read
 from .selection import best_of
 from .targets import read_target, read_weights
 from .textbook import Floats
 from .trials import Scores, Trial, score_trial
 from .voting import TOLERANCE
 
-# %% ../nbs/models/07_tuner.ipynb #e4478408
+# %% ../nbs/models/07_tuner.ipynb #5e08b167
 SCALES_TO_TRY = (None, "standard")
 FEATURE_WEIGHTS_TO_TRY = (None, "auto")
 
@@ -48,23 +48,31 @@ def _values(name: str, given: Any) -> list[Any]:
     return [given] if is_one_weighting else list(given)
 
 
+def _is_default(given: Any, default: tuple[Any, ...]) -> bool:
+    return (
+        isinstance(given, tuple)
+        and all(isinstance(value, str | None) for value in given)
+        and given == default
+    )
+
+
 def _spaces_to_try(tuner: Any, X: Any) -> list[dict[str, Any]]:
     """The combinations of metric, scaling and feature weights. Each needs its own search."""
+    any_scale = _is_default(tuner.scale, SCALES_TO_TRY)
+    any_weights = _is_default(tuner.feature_weights, FEATURE_WEIGHTS_TO_TRY)
+    metrics = _values("metric", tuner.metric)
+    is_open = any_scale and any_weights and tuner.p == 2 and not tuner.metric_params
+    is_open = is_open and metrics == ["auto"] and not sparse.issparse(X)
+    if is_open and all(column.kind == "number" for column in read(X)[1].columns):
+        metrics.append("manhattan")
     spaces = []
-    for metric in _values("metric", tuner.metric):
-        scales, weightings = (
-            _values("scale", tuner.scale),
-            _values("feature_weights", tuner.feature_weights),
-        )
+    for metric in metrics:
+        scales = _values("scale", tuner.scale)
+        weightings = _values("feature_weights", tuner.feature_weights)
         by_column = takes_blanks(metric) and not sparse.issparse(X)
-        if scales == list(SCALES_TO_TRY) and (not by_column or metric == "hamming"):
+        if any_scale and (not by_column or metric in ("hamming", "matching")):
             scales = [None]
-        is_default = (
-            isinstance(tuner.feature_weights, tuple)
-            and len(weightings) == 2
-            and (weightings[0] is None and isinstance(weightings[1], str))
-        )
-        if is_default and (not by_column or is_sharded(X)):
+        if any_weights and (not by_column or is_sharded(X)):
             weightings = [None]
         spaces += [
             {"metric": metric, "scale": scale, "feature_weights": weights}
@@ -180,7 +188,7 @@ def _search(tuner: Any, data: tuple[Any, Any, Any], folds: Any) -> tuple[dict[st
         :, 0
     ].mean()
 
-# %% ../nbs/models/07_tuner.ipynb #fc1a7acd
+# %% ../nbs/models/07_tuner.ipynb #82377b5c
 class Tuner(BaseEstimator):
     """Chooses a model and then stands in for it. A subclass names the `_estimator`."""
 
@@ -210,7 +218,11 @@ class Tuner(BaseEstimator):
         y, weight = read_target(y, count), read_weights(sample_weight, count)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
         folds = None if self.cv is None else list(splitter.split(X, y, groups))
-        results, baseline = _search(self, (X, y, weight), folds)
+        with (
+            warnings.catch_warnings()
+        ):  # a row too blank to compare is scored on the overall answer
+            warnings.filterwarnings("ignore", "Some queries have no neighbour")
+            results, baseline = _search(self, (X, y, weight), folds)
         best = best_of(results["mean_test_score"], results["param_n_neighbors"].data)
         self.best_estimator_ = self._model(**results["params"][best]).fit(X, y, weight)
         self.cv_results_, self.best_index_, self.n_splits_ = results, best, len(folds or y)
