@@ -197,6 +197,20 @@ def test_a_category_that_training_lacks_is_announced(call):
     assert "No training row has país 'Peru'." in call("predict", "table.csv", "new.csv").err
 
 
+@pytest.mark.parametrize(("word", "twin"), [("seto", "SETO"), ("seto", "seto."), ("Perú", "perú")])
+def test_a_category_spelled_two_ways_is_announced(call, word, twin):
+    save("table.csv", csv(TABLE).replace(word, twin, 1))
+    messages = call("evaluate", "table.csv", *SETTINGS).err.splitlines()
+    assert any(f"{twin!r}" in line and "count as different" in line for line in messages)
+
+
+@pytest.mark.parametrize("table", ["penguins", "riding_mowers"])
+def test_the_chosen_settings_can_be_passed_back(call, table):
+    output = call("evaluate", table).out
+    chosen = output.partition("training rows: ")[2].splitlines()[0].split()
+    assert len(chosen) == 10 and call("evaluate", table, *chosen).out == output
+
+
 def test_leaks_are_announced(call):
     leaky = TABLE.assign(code=TABLE["kind"].str.len())
     save("table.csv", csv(pd.concat([leaky, leaky])))

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_nb import files
-from knn_nb.files import learn_reading, read_column, read_table, why_not_a_feature
+from knn_nb.command.cells import read_table
+from knn_nb.command.columns import learn_reading, read_column, why_not_a_feature
+from knn_nb.command.output import check_output, whole_file, write_table
 
 CLEAN = "town,height,kind\nEspaña,1.5,a\nZürich,-1250.25,b\nSan José,,a\n"
 EXPECTED = {
@@ -32,6 +33,7 @@ FORMS = {
     "thousands points": SEMICOLONS.replace("1250", "1.250"),
     "thousands spaces": SEMICOLONS.replace("-1250", "−1\xa0250"),
     "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("-1250.25", '"-1250,25"'),
+    "full-width digits": CLEAN.replace("1.5", "１．５"),
     "currency": CLEAN.replace("1.5", "$1.50"),
     "separate accents": CLEAN.replace("ñ", "n\u0303"),
 }
@@ -78,10 +80,10 @@ def test_options_settle_what_is_ambiguous(read):
     assert values(read("land,2020\nPeru,1\n", header=True))["2020"] == [1]
 
 
-def archive():
+def archive(name):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as folder:
-        folder.writestr("table.csv", CLEAN)
+        folder.writestr(name, CLEAN)
     return packed.getvalue()
 
 
@@ -101,7 +103,8 @@ REFUSED = [
     (column_of(["01/02/2024", "03/04/2024"]), "day first or month first"),
     (b"\xd0\xcf\x11\xe0\x00\x00", "save it as CSV"),
     (gzip.compress(CLEAN.encode())[:-12], "ended before"),
-    (archive(), "zip archive"),
+    (archive("table.csv"), "zip archive"),
+    (archive("xl/workbook.xml"), "Cannot read table.csv"),
 ]
 
 
@@ -113,7 +116,7 @@ def test_an_error_names_its_cause(read, content, cause):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch, pack):
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    monkeypatch.setattr("knn_nb.command.text.MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="the limit"):
         read(pack(b"x,y\n" + b"1,a\n" * 1000))
 
@@ -142,6 +145,12 @@ def test_a_short_row_is_announced(read):
 )
 def test_dates(read, cells):
     assert values(read(column_of(cells)))["x"] == list(pd.to_datetime(["2024-02-01", "2024-01-31"]))
+
+
+@pytest.mark.parametrize("cell", ["01/02/2024", "2024-02-01", "1 Feb 2024"])
+def test_new_dates_follow_the_training_table_unless_they_have_another_form(read, cell):
+    reading = learn_reading(read(column_of(["31/01/2024"])), "x")
+    assert read_column(read(column_of([cell])), "x", reading).item() == pd.Timestamp("2024-02-01")
 
 
 def test_codes_stay_text(read):
@@ -176,11 +185,11 @@ def test_ids_are_left_out_and_measurements_are_not(read, name, cells, is_left_ou
 
 
 def test_formulas_are_defused_and_numbers_are_not():
-    cells = ["=A1", "+A1", "-2+3", "@SUM(A1)", "-2", "-1,5", "+3", "-", ""]
+    cells = ["=A1", "+A1", "-2+3", "@SUM(A1)", "-$E5", "-2", "-1e-5", "-1,5", "+3", "-", ""]
     written = io.StringIO()
-    files.write_table(pd.DataFrame({"=name": cells, "number": -1.5}), written)
+    write_table(pd.DataFrame({"=name": cells, "number": -1.5}), written)
     table = pd.read_csv(io.StringIO(written.getvalue()), dtype=str, keep_default_na=False)
-    assert list(table["'=name"]) == ["'" + cell for cell in cells[:4]] + cells[4:]
+    assert list(table["'=name"]) == ["'" + cell for cell in cells[:5]] + cells[5:]
     assert set(table["number"]) == {"-1.5"}
 
 
@@ -189,17 +198,17 @@ def test_an_output_never_replaces_an_input_under_another_name(tmp_path):
     table.write_text(CLEAN)
     link.symlink_to(table)
     with pytest.raises(ValueError, match="is an input"):
-        files.check_output(link, [table], [".csv"])
+        check_output(link, [table], [".csv"])
 
 
 def test_an_output_appears_whole_or_not_at_all(tmp_path):
     path = tmp_path / "out.csv"
-    with pytest.raises(KeyboardInterrupt), files.whole_file(path) as draft:
+    with pytest.raises(KeyboardInterrupt), whole_file(path) as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == []
     path.touch(0o600)
     mode = path.stat().st_mode
-    with files.whole_file(path) as draft:
+    with whole_file(path) as draft:
         draft.write_text("whole")
     assert (path.read_text(), path.stat().st_mode) == ("whole", mode)
