@@ -10,7 +10,7 @@ from importlib.resources import files
 
 import pandas as pd
 
-# %% ../nbs/api/datasets.ipynb #19b268fd
+# %% ../nbs/api/datasets.ipynb #0287241f
 CREDITS = {
     "anes_1996": "American National Election Studies. Public domain.",
     "auto_mpg": "CMU StatLib; R. Quinlan. UCI Machine Learning Repository, CC BY 4.0.",
@@ -21,25 +21,49 @@ CREDITS = {
     "UCI Machine Learning Repository, CC BY 4.0.",
     "letters": "D. J. Slate. UCI Machine Learning Repository, CC BY 4.0.",
     "libras": "D. B. Dias, S. M. Peres and H. H. Bíscaro. "
-    "UCI Machine Learning Repository, CC BY 4.0.",
+    "UCI Machine Learning Repository, CC BY 4.0. The names of movements 9 to 15 are model-labelled.",
     "optdigits": "E. Alpaydin and C. Kaynak. UCI Machine Learning Repository, CC BY 4.0.",
     "penguins": "K. Gorman and Palmer Station LTER. CC0.",
     "riding_mowers": "Shmueli, Bruce, Gedeck and Patel, Data Mining for Business Analytics. "
     "From the authors' package dmba, MIT licence.",
 }
 
-# %% ../nbs/api/datasets.ipynb #bd8d6ec9
+# %% ../nbs/api/datasets.ipynb #b801fe95
 def load(name: str) -> pd.DataFrame:
-    """The bundled table called `name`, with the target last and its source in `attrs["credit"]`."""
-    if name not in CREDITS:
+    """A bundled table, with its target in the last column.
+
+    Parameters
+    ----------
+    name : str
+        One of the keys of `CREDITS`, such as `"penguins"`.
+
+    Returns
+    -------
+    table : DataFrame
+        A fresh copy, with its credit in `table.attrs["credit"]`.
+    """
+    if not isinstance(name, str) or name not in CREDITS:
         raise ValueError(f"There is no data set called {name!r}. Choose from {', '.join(CREDITS)}.")
     with (files("knn_nb") / "data" / f"{name}.csv.gz").open("rb") as file:
         table = pd.read_csv(file, compression="gzip", keep_default_na=False, na_values=[""])
     table.attrs["credit"] = CREDITS[name]
     return table
 
-# %% ../nbs/api/datasets.ipynb #1a1a8cfa
+# %% ../nbs/api/datasets.ipynb #0cce7dca
 def load_xy(name: str) -> tuple[pd.DataFrame, pd.Series]:
-    """The bundled table called `name`, split into its features and its target."""
+    """A bundled table, split for `fit`.
+
+    Parameters
+    ----------
+    name : str
+        As for `load`.
+
+    Returns
+    -------
+    X : DataFrame
+        Every column but the last.
+    y : Series
+        The target.
+    """
     table = load(name)
     return table.iloc[:, :-1], table.iloc[:, -1]
