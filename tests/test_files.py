@@ -193,6 +193,12 @@ def test_formulas_are_defused_and_numbers_are_not():
     assert set(table["number"]) == {"-1.5"}
 
 
+def test_a_line_break_in_a_cell_starts_no_new_row():
+    written = io.StringIO()
+    write_table(pd.DataFrame({"note": ["a\r=A1", "b\n=A1"]}), written)
+    assert list(pd.read_csv(io.StringIO(written.getvalue()))["note"]) == ["a\n=A1", "b\n=A1"]
+
+
 def test_an_output_never_replaces_an_input_under_another_name(tmp_path):
     table, link = tmp_path / "table.csv", tmp_path / "link.csv"
     table.write_text(CLEAN)

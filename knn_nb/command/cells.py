@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fold', 'Table', 'read_table']
 
-# %% ../../nbs/command/04_cells.ipynb #fe9038ed
+# %% ../../nbs/command/04_cells.ipynb #c5ab6678
 import csv
 import gzip
 import io
@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
 
 from .layout import find_separator, first_rows, split_header
@@ -50,7 +51,7 @@ class Table:
         listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
         raise ValueError(f"{self.name} has no column {column!r}. Its columns are {listed}.")
 
-# %% ../../nbs/command/04_cells.ipynb #e2985cfa
+# %% ../../nbs/command/04_cells.ipynb #e138e613
 def _is_plain(values: set[str], decimal: str) -> bool:
     """Whether these are numbers whose spelling does not matter, unlike codes such as 007 or 1.10."""
     fraction = rf"(\{decimal}\d+)?([eE][+-]?\d+)?" if len(values) > 20 else ""
@@ -76,7 +77,8 @@ def _parse(data: bytes, sep: str, decimal: str, start: int, plain: list[bool]) -
     if is_numeric != plain:  # a word further down, so that column is text after all
         return _parse(data, sep, decimal, start, is_numeric)
     for column in cells.select_dtypes(exclude="number"):
-        cells[column] = pd.Series(map(str.strip, cells[column].to_numpy()), dtype=object)
+        trimmed = np.fromiter(map(str.strip, cells[column].to_numpy()), object, len(cells))
+        cells[column] = pd.Series(trimmed, dtype=object, copy=False)
     return cells.set_axis(cells.index + start + 1)
 
 # %% ../../nbs/command/04_cells.ipynb #42b4f2c1

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['say', 'count', 'some', 'write_table', 'check_output', 'whole_file']
 
-# %% ../../nbs/command/06_output.ipynb #ee469183
+# %% ../../nbs/command/06_output.ipynb #6f4d016f
+import csv
 import re
 import shutil
 import sys
@@ -31,21 +32,26 @@ def some(items: Sequence[object], limit: int = 8) -> str:
     rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
     return ", ".join(map(str, items[:limit])) + rest
 
-# %% ../../nbs/command/06_output.ipynb #b37bf86e
-_FORMULA = re.compile(r"[=@].|[+-](?![$€£]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[%$€£]?\Z).", re.DOTALL)
+# %% ../../nbs/command/06_output.ipynb #c0928ed3
+_AMOUNT = r"[$€£]?[.,]?\d[\d.,'’\s]*+(?:[eE][+-]?\d+)?[%$€£]?\0"
+_FORMULA = re.compile(rf"\0(?=[=@][^\0]|[+-](?!{_AMOUNT})[^\0])")
 
 
-def _defused(cells: pd.Series | pd.Index) -> list[str]:
-    return ["'" + cell if _FORMULA.match(cell) else cell for cell in cells.tolist()]
+def _as_text(cells: pd.Series | pd.Index) -> list[str]:
+    if cells.dtype.kind in "fiu":
+        return [f"{number:.12g}" for number in cells.tolist()]
+    texts: list[str] = cells.tolist()
+    joined = "\0".join(["", *texts, ""])
+    # The csv module may leave a lone carriage return unquoted, and it would start a new row.
+    safe = _FORMULA.sub("\0'", joined).replace("\r\n", "\n").replace("\r", "\n")
+    return texts if safe == joined else safe.split("\0")[1:-1]
 
 
-def write_table(table: pd.DataFrame, file: Path | IO[str]) -> None:
+def write_table(table: pd.DataFrame, file: IO[str]) -> None:
     """Write `table` as CSV in which no cell is a formula."""
-    safe = table.copy(deep=False)
-    for name in table.select_dtypes(exclude="number"):
-        safe[name] = pd.Series(_defused(table[name]), table.index, object)
-    header = _defused(table.columns)
-    safe.to_csv(file, index=False, header=header, lineterminator="\n", float_format="%.12g")
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(_as_text(table.columns))
+    writer.writerows(zip(*(_as_text(cells) for _, cells in table.items())))
 
 # %% ../../nbs/command/06_output.ipynb #cca40143
 def check_output(path: Path, inputs: Iterable[str | Path], suffixes: list[str]) -> None:

@@ -65,11 +65,11 @@ def _answers(model: Any, X: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     answers.insert(0, "prediction", np.array(labels, object)[shares.argmax(axis=1)])
     return answers
 
-# %% ../../nbs/command/10_predict.ipynb #0c36cbcf
+# %% ../../nbs/command/10_predict.ipynb #44e79227
 def predict(options: Namespace) -> None:
     """Run `knn-nb predict`."""
     if options.output:
-        check_output(options.output, [options.table, options.new], [".csv", ".txt", ".gz"])
+        check_output(options.output, [options.table, options.new], [".csv", ".txt"])
     problem = read_problem(options)
     new = _read_new(problem, options)
     X_new = features(new, problem.readings)
@@ -81,8 +81,8 @@ def predict(options: Namespace) -> None:
         answers["neighbors"] = _voters(model, X_new, problem.labels)
     result = new.cells.join(answers, rsuffix="_knn")
     if options.output:
-        with whole_file(options.output) as draft:
-            write_table(result, draft)
+        with whole_file(options.output) as draft, draft.open("w", encoding="utf-8") as file:
+            write_table(result, file)
         say(f"Wrote {count(len(result), 'row')} to {options.output}.")
     else:
         write_table(result, sys.stdout)
