@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['INDEX_OPTIONS', 'Training', 'set_input_tags', 'Fitting', 'Neighbors']
 
-# %% ../nbs/models/04_base.ipynb #d96b0b6f
+# %% ../nbs/models/04_base.ipynb #83d50160
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Self
@@ -20,10 +20,11 @@ from sklearn.utils.validation import check_is_fitted
 from .decisions import Rules
 from .explaining import explanation
 from .relevance import relevance
-from .search.inputs import Schema, library_of, read_queries
+from .search.inputs import Schema, in_memory, library_of, read_queries
+from .search.metrics import BY_COLUMN, takes_blanks, takes_sparse
 from .search.saving import check_format, pack_table, unpack_table, versioned
 from .search.shard import Batch, Question, nearest_rows
-from .search.spaces import BY_COLUMN, in_memory, learn_space, takes_blanks, takes_sparse
+from .search.spaces import learn_space
 from .search.threads import Progress, pieces
 from knn_nb.search.training import (
     Answer,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['column_parts', 'explanation']
 
-# %% ../nbs/models/03_explaining.ipynb #7fa5eb39
+# %% ../nbs/models/03_explaining.ipynb #406cb207
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .decisions import ClassDecider, NumberDecider
+from .search.metrics import BY_COLUMN
 from .search.shard import Question
 from .search.shards import whole_answer
-from .search.spaces import BY_COLUMN
 from .tables import Ruler, sides
 from .textbook import Floats
 from .voting import votes

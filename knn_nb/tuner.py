@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCALES_TO_TRY', 'FEATURE_WEIGHTS_TO_TRY', 'FIRST_KS', 'LARGEST_K', 'Tuner']
 
-# %% ../nbs/models/07_tuner.ipynb #0fecb341
+# %% ../nbs/models/07_tuner.ipynb #799b0bbe
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -23,9 +23,9 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from .base import set_input_tags
-from .search.inputs import library_of
+from .search.inputs import is_sharded, library_of
+from .search.metrics import takes_blanks
 from .search.saving import check_format, versioned
-from .search.spaces import is_sharded, takes_blanks
 from .search.threads import Progress
 from .search.training import check_count, check_k, read
 from .selection import best_of

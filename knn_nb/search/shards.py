@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['merge', 'whole_answer', 'shard_parts', 'Shards', 'MappedShards']
 
-# %% ../../nbs/engine/19_shards.ipynb #d265134d
+# %% ../../nbs/engine/19_shards.ipynb #bf115b5c
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import spaces
+from . import inputs
 from .dense import Speed
 from .shard import LINES, Batch, Question, Shard, batch_size
 from .spaces import Space
@@ -79,7 +79,7 @@ class Shards:
                 progress.advance(part.stop - part.start)
             yield np.arange(part.start, part.stop), voters
 
-# %% ../../nbs/engine/19_shards.ipynb #3c3a6d8b
+# %% ../../nbs/engine/19_shards.ipynb #38635cdc
 class MappedShards(Shards):
     """Training rows in a read-only memory map."""
 
@@ -88,7 +88,7 @@ class MappedShards(Shards):
     ) -> None:
         survey(X, space, speed.n_jobs)
         self.X, self.space, self.speed = X, space, speed
-        sizes = (p.stop - p.start for p in pieces(len(X), spaces.SHARD_VALUES // X.shape[1]))
+        sizes = (p.stop - p.start for p in pieces(len(X), inputs.SHARD_VALUES // X.shape[1]))
         self.parts = list(shard_parts(sizes, target, weight))
 
     def take(self, rows: Rows) -> Any:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['survey', 'Store']
 
-# %% ../../nbs/engine/16_store.ipynb #2a260d02
+# %% ../../nbs/engine/16_store.ipynb #ce09f90f
 import math
 from typing import Any
 
@@ -14,8 +14,9 @@ from scipy import sparse
 
 from .copies import Groups, find_copies, grouped
 from .dense import DenseSearch, Speed, safe_ruler
+from .metrics import BY_COLUMN
 from .plain import PlainSearch
-from .spaces import BY_COLUMN, Space
+from .spaces import Space
 from .threads import Progress, spread
 from ..textbook import Floats, Rows
 

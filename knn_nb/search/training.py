@@ -6,7 +6,7 @@
 __all__ = ['Answer', 'check_count', 'check_k', 'check_choice', 'check_speed', 'read', 'index_rows', 'collect', 'answer_all',
            'neighbours_of']
 
-# %% ../../nbs/engine/21_training.ipynb #614578ed
+# %% ../../nbs/engine/21_training.ipynb #15192706
 from collections.abc import Callable, Iterable
 from functools import partial
 from numbers import Integral
@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dense import Speed
-from .inputs import Schema, library_of, read_queries, read_training
+from .inputs import Schema, is_sharded, library_of, read_queries, read_training
 from .shard import Batch, Question, Shard, as_arrays, nearest_rows
 from .shards import MappedShards
-from .spaces import Space, is_sharded
+from .spaces import Space
 from .threads import Progress
 from ..textbook import Floats
 from ..voting import Voters
