@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Floats', 'Rows', 'Distance', 'straight_line', 'nearest', 'majority', 'classify']
 
-# %% ../nbs/tutorial/01_pseudocode.ipynb #63bf271c
+# %% ../nbs/tutorial/01_pseudocode.ipynb #3c060666
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,25 +13,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
-Rows = NDArray[np.int64]
-Distance = Callable[[Floats, Floats], Floats]
+# %% ../nbs/tutorial/01_pseudocode.ipynb #abd448f0
+Floats = NDArray[np.float64]  # an array of numbers
+Rows = NDArray[np.int64]  # an array of row numbers
+Distance = Callable[[Floats, Floats], Floats]  # a function from (X, query) to distances
 
-# %% ../nbs/tutorial/01_pseudocode.ipynb #ffd0483f
+# %% ../nbs/tutorial/01_pseudocode.ipynb #a7774ce0
 def straight_line(X: Floats, query: Floats) -> Floats:
     """The straight-line distance from each row of `X` to `query`."""
+    if X.shape[1:] != (len(query),):
+        raise ValueError(f"The query has {len(query)} features, but X has shape {X.shape}.")
     total = np.zeros(len(X))
     for column in range(len(query)):
         total += (X[:, column] - query[column]) ** 2
     return np.sqrt(total)
 
-# %% ../nbs/tutorial/01_pseudocode.ipynb #f88a9652
+# %% ../nbs/tutorial/01_pseudocode.ipynb #ce35831f
 def nearest(
     X: ArrayLike, query: ArrayLike, k: int, distance: Distance = straight_line
 ) -> tuple[Floats, Rows]:
     """The distances and row numbers of the `k` rows of `X` nearest to `query`."""
     distances = distance(np.asarray(X, dtype=float), np.asarray(query, dtype=float))
+    if not 1 <= k <= len(distances):
+        raise ValueError(f"k must be from 1 to the number of rows, {len(distances)}, not {k}.")
     rows = np.argsort(distances, kind="stable")[:k]
+    if np.isnan(distances[rows]).any():
+        raise ValueError("A missing value in the query or in X leaves a distance unknown.")
     return distances[rows], rows
 
 # %% ../nbs/tutorial/01_pseudocode.ipynb #92a59e35
