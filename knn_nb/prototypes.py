@@ -21,15 +21,6 @@ from .textbook import Rows
 
 Mask = NDArray[np.bool_]  # True for each row to keep
 
-# %% ../nbs/tutorial/09_storing_less.ipynb #2170665d
-def _fit_all(model: KNNClassifier, X: Any, y: Any) -> NDArray[Any]:
-    """Fit `model` to every row, which checks the table and the options, and return the labels."""
-    if library_of(X) == "dask":
-        raise ValueError("Rows cannot be chosen from a Dask table. Load it with X.compute().")
-    if model.fit(X, y).outputs_2d_:
-        raise ValueError(f"y must hold one class for each row, but has shape {np.shape(y)}.")
-    return np.ravel(y)
-
 # %% ../nbs/tutorial/09_storing_less.ipynb #c0a87e2f
 def _growing_batches(rows: Rows, seen: int) -> Iterator[Rows]:
     """`rows` in batches, each a sixteenth as long as all that were seen before it."""
@@ -51,6 +42,15 @@ def _mistakes(model: KNNClassifier, X: Any, labels: NDArray[Any], keep: Mask, ro
         predicted = model.fit(tables[0], labels[stored]).predict(tables[1])
     wrong: Rows = rows[predicted != labels[rows]]
     return wrong
+
+# %% ../nbs/tutorial/09_storing_less.ipynb #2170665d
+def _fit_all(model: KNNClassifier, X: Any, y: Any) -> NDArray[Any]:
+    """Fit `model` to every row, which checks the table and the options, and return the labels."""
+    if library_of(X) == "dask":
+        raise ValueError("Rows cannot be chosen from a Dask table. Load it with X.compute().")
+    if model.fit(X, y).outputs_2d_:
+        raise ValueError(f"y must hold one class for each row, but has shape {np.shape(y)}.")
+    return np.ravel(y)
 
 # %% ../nbs/tutorial/09_storing_less.ipynb #7a0784c5
 def condense(
