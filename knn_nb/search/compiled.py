@@ -5,17 +5,19 @@
 # %% auto #0
 __all__ = ['CompiledSearch']
 
-# %% ../../nbs/engine/08_compiled.ipynb #d459b72f
+# %% ../../nbs/engine/08_compiled.ipynb #3adca4c6
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .confirm import Gauge, empty_lists, gauge_for, nearest_first
+from .confirm import Gauge, gauge_for
 from .grid import make_grid
+from .plain import Job
+from .shortlist import empty_lists, write_out
 from .sketch import learn_sketch, pads_for, project
-from .threads import Progress, piece_size, pieces, spread
+from .threads import piece_size, pieces, spread
 from knn_nb.search.tree import (
     DEPTH,
     START,
@@ -57,7 +59,7 @@ def _by_row(X: NDArray[Any], tree: Tree, n_jobs: int | None) -> NDArray[Any]:
     spread(lambda part: X.take(tree.order[part], 0, values[part], "clip"), len(X), size, n_jobs)
     return values.ravel()
 
-# %% ../../nbs/engine/08_compiled.ipynb #0f7a6467
+# %% ../../nbs/engine/08_compiled.ipynb #399c9822
 def _wants_grid(ruler: Ruler, has_blanks: bool, algorithm: str) -> bool:
     if has_blanks or ruler.is_category.any() or gauge_for(ruler).power == np.inf:
         return False
@@ -65,9 +67,9 @@ def _wants_grid(ruler: Ruler, has_blanks: bool, algorithm: str) -> bool:
 
 
 def _leaf_size(columns: int, has_grid: bool) -> int:
-    return min(64 * columns, 2048) if has_grid else min(64 * max(columns - 3, 1), 512)
+    return min(128 * columns, 2048) if has_grid else min(64 * max(columns - 2, 2), 512)
 
-# %% ../../nbs/engine/08_compiled.ipynb #4b07ee67
+# %% ../../nbs/engine/08_compiled.ipynb #a3e44c16
 class CompiledSearch:
     """Finds the nearest rows of a dense table, by any `Ruler`."""
 
@@ -124,29 +126,24 @@ class CompiledSearch:
             taken[part] = values[first[:, None] + size[:, None] * np.arange(columns)]
         return taken
 
-    def nearest(
-        self, queries: Floats, k: int, radius: float, progress: Progress | None = None
-    ) -> tuple[Floats, Rows]:
-        """The `k` nearest rows within `radius` of each query, padded with `NOBODY`."""
-        return _search(self, queries, k, radius, progress)
+    def fill(self, queries: Floats, job: Job) -> None:
+        """Find the nearest rows to each query."""
+        _search(self, queries, job)
 
-# %% ../../nbs/engine/08_compiled.ipynb #70d53eb7
-def _walk_group(search: CompiledSearch, group: Group) -> tuple[Floats, Rows]:
+# %% ../../nbs/engine/08_compiled.ipynb #64013174
+def _walk_group(search: CompiledSearch, group: Group) -> None:
     count, columns = group.points.shape
-    active = np.empty((search.levels, count + 1), dtype=np.int64)
+    active = np.empty((search.levels, count + 1), dtype=np.uint32)
     stack = np.empty(search.levels + 1, dtype=np.int64)
     if search.grid is None:
         walk(search.tree, search.data, group, active, stack, None, None, np.empty(LANES))
     else:
         scratch = make_scratch(count, columns)
         walk(search.tree, search.data, group, active, stack, search.grid, scratch, None)
-    return nearest_first(group.distances, group.rows)
 
 
-def _search(
-    search: CompiledSearch, queries: Floats, k: int, radius: float, progress: Progress | None
-) -> tuple[Floats, Rows]:
-    tree, count, n_jobs = search.tree, len(queries), search.n_jobs
+def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
+    tree, (count, k), n_jobs = search.tree, job.rows.shape, search.n_jobs
     points, pads, is_simple = queries, np.zeros(count), search.is_simple
     if np.isnan(queries).any():
         is_simple = False
@@ -156,29 +153,21 @@ def _search(
         pads += pads_for(points, search.sketch)
         points = project(points, search.sketch, n_jobs).astype(float)
     homes = np.zeros(count, dtype=np.int64)
-    if count == 1:
-        find_homes(tree.nodes, tree.cuts, points, homes)
-        lists = empty_lists(1, k, radius)
-        return _walk_group(search, Group(queries, points, pads, homes, *lists, is_simple))
-    spread(
-        lambda part: find_homes(tree.nodes, tree.cuts, points[part], homes[part]),
-        count,
-        2**14,
-        n_jobs,
-    )
-    order = np.argsort(tree.nodes[homes, START])
-    distances, rows = np.empty((count, k)), np.empty((count, k), dtype=np.int64)
+
+    def house_some(part: slice) -> None:
+        find_homes(tree.nodes, tree.cuts, points[part], 2 * k, homes[part])
 
     def search_some(part: slice) -> None:
         some = order[part]
         asked = queries.take(some, axis=0)
         sketched = asked if points is queries else points.take(some, axis=0)
-        lists = empty_lists(len(some), k, radius)
-        group = Group(asked, sketched, pads[some], homes[some], *lists, is_simple)
-        distances[some], rows[some] = _walk_group(search, group)
+        lists = empty_lists(len(some), k, job.radius)
+        _walk_group(search, Group(asked, sketched, pads[some], homes[some], lists, is_simple))
+        write_out(lists, some, job.distances, job.rows)
 
+    spread(house_some, count, 2**14, n_jobs)
+    order = tree.nodes[homes, START].argsort()
     values = search.shape[0] * points.shape[1]
     cost = values / (100 if search.grid is not None and is_simple else 20) + 100 * k
-    most = min(max(2**16 // points.shape[1], 64), 1024, 2**20 // k)
-    spread(search_some, count, piece_size(count, cost, n_jobs, most), n_jobs, progress)
-    return distances, rows
+    most = min(max(2**16 // points.shape[1], 64), 1024, 2**16 // k + 1)
+    spread(search_some, count, piece_size(count, cost, n_jobs, most), n_jobs, job.progress)

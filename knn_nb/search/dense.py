@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LARGE_TABLE', 'TINY_JOB', 'PATIENCE', 'Speed', 'safe_ruler', 'DenseSearch']
 
-# %% ../../nbs/engine/15_dense.ipynb #1db410d1
+# %% ../../nbs/engine/15_dense.ipynb #2a2fb7bc
 import math
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .plain import PlainSearch
-from .threads import Progress
+from .plain import Job, PlainSearch
 from ..tables import Ruler, table_distance
 from ..textbook import Floats, Rows
 
@@ -38,7 +37,7 @@ def safe_ruler(ruler: Ruler, largest: Floats) -> Ruler:
     unit = math.ldexp(1, min(max(exponent, -160), 400) - exponent)
     return ruler._replace(stretch=ruler.stretch * unit, divisor=ruler.divisor * unit)
 
-# %% ../../nbs/engine/15_dense.ipynb #383faa18
+# %% ../../nbs/engine/15_dense.ipynb #a2bb2471
 LARGE_TABLE = 100_000  # values
 TINY_JOB = 200_000  # gaps between a query's value and a row's
 PATIENCE = 100_000_000  # gaps
@@ -70,13 +69,11 @@ class DenseSearch:
         """The training rows with the given numbers."""
         return self.search.take(rows)
 
-    def nearest(
-        self, queries: Floats, k: int, radius: float, progress: Progress | None = None
-    ) -> Any:
-        """The `k` nearest rows to each query. Those beyond `radius` may be wrong."""
-        search, job = self.search, len(queries) * self.shape[0] * (self.shape[1] + 2)
-        if isinstance(search, PlainSearch) and job > TINY_JOB:
-            DenseSearch.gaps_worked_out += job
+    def fill(self, queries: Floats, job: Job) -> None:
+        """Find the nearest rows to each query."""
+        search, gaps = self.search, len(queries) * self.shape[0] * (self.shape[1] + 2)
+        if isinstance(search, PlainSearch) and gaps > TINY_JOB:
+            DenseSearch.gaps_worked_out += gaps
             if DenseSearch.gaps_worked_out > PATIENCE:
                 self._compile(search.X)
-        return self.search.nearest(queries, k, radius, progress)
+        self.search.fill(queries, job)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Batch', 'LINES', 'Question', 'Shard', 'batch_size', 'as_arrays', 'nearest_rows']
 
-# %% ../../nbs/engine/18_shard.ipynb #b70a915f
+# %% ../../nbs/engine/18_shard.ipynb #0e78ef55
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .ballots import Ballots, pool_rows, withdraw
 from .dense import Speed
+from .plain import Job
 from .spaces import Space
 from .store import Store
 from .threads import Progress, pieces
@@ -195,7 +196,7 @@ def _without(
     withdraw(voters, lines, weight, shard.target[mine[lines]] if question.pool == "mean" else None)
     return voters.lines(np.flatnonzero(voters.copies))
 
-# %% ../../nbs/engine/18_shard.ipynb #2f0b0076
+# %% ../../nbs/engine/18_shard.ipynb #f9ecf68a
 def as_arrays(voters: Voters, queries: int, k: int) -> tuple[Floats, Rows]:
     """The distances and rows of the first `k` voters of each query."""
     first = seat(voters, k, "first").voters
@@ -208,9 +209,9 @@ def nearest_rows(rows: Any, queries: Any, k: int, own: Rows | None = None) -> tu
     distances, found = np.empty((count, k)), np.empty((count, k), dtype=np.int64)
     with Progress(count) as progress:
         if isinstance(rows, Shard) and rows.store.groups is None and own is None:
-            for part in pieces(count, min(batch_size(queries), 8 * LINES // k)):
+            for part in pieces(count, batch_size(queries)):
                 ready = rows.store.prepare(queries[part])
-                distances[part], found[part] = rows.store.nearest(ready, k, np.inf, progress)
+                rows.store.fill(ready, Job(distances[part], found[part], np.inf, progress))
         else:
             for ids, voters in rows.ask(queries, Question(k), own, progress):
                 distances[ids], found[ids] = as_arrays(voters, len(ids), k)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['survey', 'Store']
 
-# %% ../../nbs/engine/16_store.ipynb #ce09f90f
+# %% ../../nbs/engine/16_store.ipynb #9786e0b8
 import math
 from typing import Any
 
@@ -15,9 +15,9 @@ from scipy import sparse
 from .copies import Groups, find_copies, grouped
 from .dense import DenseSearch, Speed, safe_ruler
 from .metrics import BY_COLUMN
-from .plain import PlainSearch
+from .plain import Job, PlainSearch, new_job
 from .spaces import Space
-from .threads import Progress, spread
+from .threads import Progress, pieces, spread
 from ..textbook import Floats, Rows
 
 # %% ../../nbs/engine/16_store.ipynb #7ae4aa26
@@ -105,7 +105,7 @@ def _finder(points: Any, space: Space, has_blanks: bool, speed: Speed) -> Any:
         return SparseSearch(points, space.metric, space.ruler.stretch, speed.n_jobs)
     return DenseSearch(points, space.ruler, has_blanks, speed)
 
-# %% ../../nbs/engine/16_store.ipynb #ab431c8b
+# %% ../../nbs/engine/16_store.ipynb #defc14c4
 class Store:
     """Owns a copy of some training rows, and finds the nearest of their points."""
 
@@ -160,11 +160,19 @@ class Store:
             return queries[:, self.groups.members]
         return _embedded(queries, space, n_jobs)
 
+    def fill(self, queries: Any, job: Job) -> None:
+        """Find the nearest points. A place may be left empty, with a number past the last point's."""
+        report, unreport = self.space.report, self.space.unreport
+        if unreport:
+            job = job._replace(radius=float(unreport(job.radius)) * (1 + 1e-12))
+        self.finder.fill(queries, job)
+        if report:
+            for part in pieces(len(job.rows), 2**16 // job.rows.shape[1]):
+                job.distances[part] = report(job.distances[part])
+
     def nearest(
         self, queries: Any, k: int, radius: float = np.inf, progress: Progress | None = None
     ) -> tuple[Floats, Rows]:
-        """The `k` nearest points. A place may be left empty, with a number past the last point's."""
-        report, unreport = self.space.report, self.space.unreport
-        reach = float(unreport(radius)) * (1 + 1e-12) if unreport else radius
-        distances, points = self.finder.nearest(queries, k, reach, progress)
-        return report(distances) if report else distances, points
+        """What `fill` finds, in new arrays."""
+        self.fill(queries, job := new_job(queries.shape[0], k, radius, progress))
+        return job.distances, job.rows

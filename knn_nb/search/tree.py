@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['START', 'STOP', 'LEFT', 'COLUMN', 'DEPTH', 'Tree', 'grow_tree', 'leaves_of', 'fit_box', 'join_boxes', 'find_homes']
 
-# %% ../../nbs/engine/04_tree.ipynb #77711001
+# %% ../../nbs/engine/04_tree.ipynb #6569fcd9
 import math
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .confirm import Gauge
 from .threads import piece_size, spread
-from .vectors import helper, kernel, rough
+from .vectors import helper, kernel, prefetch, rough
 from ..textbook import Floats, Rows
 
 # %% ../../nbs/engine/04_tree.ipynb #71c5a184
@@ -56,15 +56,16 @@ def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) ->
             best = column
     return best
 
-# %% ../../nbs/engine/04_tree.ipynb #aaf7e2ed
+# %% ../../nbs/engine/04_tree.ipynb #7515f0af
 @helper
 def _partition(points: NDArray[Any], rows: Rows, column: int, cut: float) -> int:
     """Move the rows below the cut to the front, and return how many go left."""
     left = 0
     for place in range(len(rows)):
-        row = rows[place]
-        rows[place], rows[left] = rows[left], row
-        left += points[row, column] < cut
+        prefetch(points, rows[min(place + 48, len(rows) - 1)] * points.shape[1] + column)
+        row, boundary = np.uint64(rows[place]), np.uint64(left)
+        rows[place], rows[boundary] = rows[boundary], row
+        left += points[row, np.uint64(column)] < cut
     return left if 0 < left < len(rows) else len(rows) // 2
 
 # %% ../../nbs/engine/04_tree.ipynb #bcbf4811
@@ -141,14 +142,16 @@ def leaves_of(tree: Tree) -> Rows:
     leaves = np.flatnonzero(tree.nodes[:, LEFT] == 0)
     return leaves[np.argsort(tree.nodes[leaves, START])]
 
-# %% ../../nbs/engine/04_tree.ipynb #65028752
+# %% ../../nbs/engine/04_tree.ipynb #17a5052d
 @helper
 def fit_box(points: NDArray[Any], rows: Rows, low: Floats, high: Floats) -> None:
     """Set `low` and `high` to the smallest box round the given rows."""
     for column in range(len(low)):
         low[column], high[column] = math.inf, -math.inf
-    for number in rows:
-        row = points[number]
+    for place in range(len(rows)):
+        prefetch(points, rows[min(place + 16, len(rows) - 1)] * len(low))
+        prefetch(points, rows[min(place + 16, len(rows) - 1)] * len(low) + len(low) - 1)
+        row = points[rows[place]]
         for column in range(len(low)):
             value = np.float64(row[column])
             least = value if value == value else -math.inf
@@ -166,10 +169,10 @@ def join_boxes(nodes: Rows, boxes: Floats) -> None:
             boxes[node, 0, column] = min(boxes[left, 0, column], boxes[left + 1, 0, column])
             boxes[node, 1, column] = max(boxes[left, 1, column], boxes[left + 1, 1, column])
 
-# %% ../../nbs/engine/04_tree.ipynb #909320a6
+# %% ../../nbs/engine/04_tree.ipynb #a0c10f89
 @kernel
-def find_homes(nodes: Rows, cuts: Floats, points: Floats, homes: Rows) -> None:
-    """Move each point's entry in `homes` from the root down to the leaf that it falls in."""
+def find_homes(nodes: Rows, cuts: Floats, points: Floats, enough: int, homes: Rows) -> None:
+    """Move each point's entry in `homes` from the root down to its home."""
     moving = True
     while moving:
         moving = False
@@ -177,4 +180,6 @@ def find_homes(nodes: Rows, cuts: Floats, points: Floats, homes: Rows) -> None:
             node = homes[query]
             if nodes[node, LEFT]:
                 goes_left = points[query, nodes[node, COLUMN]] < cuts[node]
-                homes[query], moving = nodes[node, LEFT] + 1 - goes_left, True
+                child = nodes[node, LEFT] + 1 - goes_left
+                if nodes[child, STOP] - nodes[child, START] >= enough:
+                    homes[query], moving = child, True

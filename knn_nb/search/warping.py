@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WarpingSearch']
 
-# %% ../../nbs/engine/11_warping.ipynb #967c7e10
+# %% ../../nbs/engine/11_warping.ipynb #95d6c292
 import math
 from typing import Any
 
@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from .confirm import Gauge, box_total, empty_lists, limit_of, nearest_first, offer
-from .threads import Progress, piece_size, spread
+from .confirm import Gauge, box_total, limit_of
+from .plain import Job
+from .shortlist import Lists, empty_lists, offer, write_out
+from .threads import piece_size, spread
 from .vectors import helper, kernel
 from ..textbook import Floats, Rows
 
@@ -46,7 +48,7 @@ def _warped_total(
             return math.inf
     return float(table[1 - frames % 2, frames])
 
-# %% ../../nbs/engine/11_warping.ipynb #acaac74c
+# %% ../../nbs/engine/11_warping.ipynb #12cf2db3
 @kernel
 def _envelope_totals(X: Floats, low: Floats, high: Floats, gauge: Gauge, totals: Floats) -> None:
     for row in range(len(X)):
@@ -63,17 +65,16 @@ def _try_in_order(
     window: int,
     gauge: Gauge,
     table: Floats,
-    distances: Floats,
-    rows: Rows,
+    lists: Lists,
 ) -> None:
     for row in order:
-        limit = limit_of(distances[0] * gauge.slope, gauge)
+        limit = limit_of(lists.bounds[0] * gauge.slope, gauge)
         if totals[row] > limit:
             return
         total = _warped_total(query, X[row], channels, window, limit, table)
-        offer(distances, rows, math.sqrt(total), row)
+        offer(lists, 0, math.sqrt(total), row)
 
-# %% ../../nbs/engine/11_warping.ipynb #ffe2b8cc
+# %% ../../nbs/engine/11_warping.ipynb #12e4af3c
 class WarpingSearch:
     """Finds the nearest series by dynamic time warping."""
 
@@ -86,32 +87,20 @@ class WarpingSearch:
         """The training rows with the given numbers."""
         return self.X[rows]
 
-    def nearest(
-        self, queries: Floats, k: int, radius: float, progress: Progress | None = None
-    ) -> tuple[Floats, Rows]:
-        """The `k` nearest rows within `radius` of each query, padded with `NOBODY`."""
+    def fill(self, queries: Floats, job: Job) -> None:
+        """Find the nearest series to each query."""
         series, span = queries.reshape(len(queries), -1, self.channels), 2 * self.window + 1
         lows = minimum_filter1d(series, span, axis=1, mode="nearest").reshape(queries.shape)
         highs = maximum_filter1d(series, span, axis=1, mode="nearest").reshape(queries.shape)
-        distances, rows = empty_lists(len(queries), k, radius)
+        X, options = self.X, (self.channels, self.window, self.gauge)
 
         def search_some(part: slice) -> None:
-            totals, table = np.empty(len(self.X)), np.empty((3, series.shape[1] + 1))
+            totals, table = np.empty(len(X)), np.empty((3, series.shape[1] + 1))
             for query in range(part.start, part.stop):
-                _envelope_totals(self.X, lows[query], highs[query], self.gauge, totals)
-                _try_in_order(
-                    queries[query],
-                    self.X,
-                    np.argsort(totals),
-                    totals,
-                    self.channels,
-                    self.window,
-                    self.gauge,
-                    table,
-                    distances[query],
-                    rows[query],
-                )
+                lists = empty_lists(1, job.rows.shape[1], job.radius)
+                _envelope_totals(X, lows[query], highs[query], self.gauge, totals)
+                _try_in_order(queries[query], X, totals.argsort(), totals, *options, table, lists)
+                write_out(lists, np.array([query]), job.distances, job.rows)
 
-        size = piece_size(len(queries), self.X.size * span / 2, self.n_jobs, 256)
-        spread(search_some, len(queries), size, self.n_jobs, progress)
-        return nearest_first(distances, rows)
+        size = piece_size(len(queries), X.size * span / 2, self.n_jobs, 256)
+        spread(search_some, len(queries), size, self.n_jobs, job.progress)
