@@ -17,15 +17,17 @@ from numpy.typing import ArrayLike
 
 from .textbook import Floats
 
-# %% ../nbs/tutorial/02_distances.ipynb #49017ce5
+# %% ../nbs/tutorial/02_distances.ipynb #a0fddfab
 def gaps(a: ArrayLike, b: ArrayLike) -> Floats:
     """How far apart `a` and `b` are in each column."""
-    return np.abs(np.asarray(a, dtype=float) - np.asarray(b, dtype=float))
+    differences: Floats = np.asarray(a, dtype=float) - np.asarray(b, dtype=float)
+    return np.abs(differences)
 
 
 def add_up(terms: Floats) -> Floats:
     """The sum over the columns, taken strictly from left to right."""
-    return reduce(np.add, np.moveaxis(terms, -1, 0))
+    total: Floats = reduce(np.add, np.moveaxis(terms, -1, 0))
+    return total
 
 # %% ../nbs/tutorial/02_distances.ipynb #1f8674b0
 def length(sides: Floats, p: float) -> Floats:

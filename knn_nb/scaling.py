@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from .textbook import Floats
 
-# %% ../nbs/tutorial/03_scaling.ipynb #0ef4d268
+# %% ../nbs/tutorial/03_scaling.ipynb #5372d681
 SCALES = ("standard", "range", "robust")
 
 
@@ -26,7 +26,8 @@ class Scaling(NamedTuple):
 
     def apply(self, X: ArrayLike) -> Floats:
         """The rows of `X` on the new scale."""
-        return (np.asarray(X, dtype=float) - self.centre) * self.factor
+        scaled: Floats = (np.asarray(X, dtype=float) - self.centre) * self.factor
+        return scaled
 
 # %% ../nbs/tutorial/03_scaling.ipynb #55f92846
 class Summary(NamedTuple):
