@@ -1,16 +1,16 @@
 # Every target sets up what it needs in .venv/.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-BENCHMARKS := nbs/experiments/benchmark.ipynb nbs/experiments/features.ipynb
-NOTEBOOKS := $(filter-out $(BENCHMARKS),$(wildcard nbs/*.ipynb nbs/*/*.ipynb))
+BENCHMARK := nbs/experiments/benchmark.ipynb
+NOTEBOOKS := $(filter-out $(BENCHMARK),$(wildcard nbs/*.ipynb nbs/*/*.ipynb))
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test lint export readme notebooks bench site test-site test-install
 
 demo: .venv/has-package
 	"$(BIN)/knn-nb" evaluate optdigits
-	"$(BIN)/knn-nb" evaluate penguins --target species --metric euclidean --scale none
-	"$(BIN)/knn-nb" evaluate penguins --target species --metric euclidean --scale standard
+	"$(BIN)/knn-nb" evaluate penguins --target species --ignore island,sex --feature-weights none --scale none
+	"$(BIN)/knn-nb" evaluate penguins --target species --ignore island,sex --feature-weights none --scale standard
 
 test: .venv/has-dev
 	"$(BIN)/pytest" -n auto
@@ -30,7 +30,7 @@ notebooks: .venv/has-dev
 	"$(BIN)/python" .ci/rerun.py $(NOTEBOOKS)
 
 bench: .venv/has-bench
-	"$(BIN)/python" .ci/rerun.py $(BENCHMARKS)
+	"$(BIN)/python" .ci/rerun.py $(BENCHMARK)
 
 readme: .venv/has-dev
 	.ci/need-quarto

@@ -54,6 +54,8 @@ website:
         contents: api/*.ipynb
       - section: Inside the estimators
         contents: models/*.ipynb
+      - section: Inside the command
+        contents: command/*.ipynb
       - section: The search engine
         contents: engine/*.ipynb
 
