@@ -5,46 +5,89 @@
 # %% auto #0
 __all__ = ['KNNClassifier', 'KNNRegressor']
 
-# %% ../nbs/api/estimators.ipynb #6e9fca63
-from functools import partial
+# %% ../nbs/api/estimators.ipynb #5e7089d4
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import r2_score
 
 from .base import Neighbors
-from .decisions import ClassDecider, NumberDecider, intervals
+from .decisions import ClassDecider, NumberDecider, intervals, with_squares
+from .one_query import plain_label, plain_mean, plain_shares
 from .regression import weighted_median
 from .search.shard import Question
 from .search.training import check_choice
-from .targets import class_weights, number_classes, read_target, read_values
+from .targets import accuracy, class_weights, mean_and_deviation, number_classes, read_values
 from .textbook import Floats
 
-# %% ../nbs/api/estimators.ipynb #b7dd46fa
+# %% ../nbs/api/estimators.ipynb #b30e4207
 class KNNClassifier(ClassifierMixin, Neighbors):
     """Predict a class by a vote among the k nearest training rows.
 
     Parameters
     ----------
     n_neighbors : int, default 5
+        The number of seats, k. More than the number of rows is an error at `fit`.
     weights : {"uniform", "distance", "gaussian", "triangular"} or function, default "uniform"
+        What a seat is worth. `"distance"` is 1/d, and exact matches then take all the weight. The
+        two kernels have a bandwidth of (1 + 1/k) times the k-th distance. A function gets a table
+        of distances, of shape (queries, k), and returns a weight for each.
     metric : str or function, default "auto"
-        "auto" is Minkowski with power `p` for numbers, and Gower for mixed tables.
+        `"auto"` is Minkowski when every column is a number or a boolean, and Gower otherwise. The
+        others are `"euclidean"`, `"manhattan"`, `"chebyshev"`, `"minkowski"`, `"gower"`,
+        `"hamming"`, `"cosine"`, `"jaccard"`, `"mahalanobis"`, `"haversine"`, `"dtw"`,
+        `"precomputed"`, scikit-learn's other names, or a function of two rows.
     p : float, default 2
+        Minkowski's power, 0.05 or more: 1 is Manhattan, 2 Euclidean, and infinity Chebyshev.
     metric_params : dict, optional
+        The metric's own options, such as `{"window": 5}` for `"dtw"`.
     scale : {"standard", "range", "robust"}, optional
+        Divide each column by its standard deviation, range or interquartile range among the
+        training rows. A constant column then adds nothing. For Gower the default is `"range"`.
     feature_weights : list, dict or "auto", optional
+        Multiplies each column's term in the distance. A dict goes by label, and a column that it
+        leaves out gets 1. `"auto"` learns them from how much of the target each column explains.
     ties : {"fair", "first"}, default "fair"
-    class_weight : dict or "balanced", optional
-    algorithm, leaf_size, n_jobs
-        These change the speed and never the answer.
+        Under `"fair"`, equally distant rows share the seats that they cover, and a drawn vote goes
+        to the drawn class with the nearest voter, and only then to the first label. `"first"` is
+        the textbook's rule: the earlier row, then the first label.
+    class_weight : dict, "balanced" or list of those, optional
+        Multiplies the votes for each class. `"balanced"` gives every class the same total over
+        the training rows. A list has one item for each output.
+    algorithm : {"auto", "kd_tree", "ball_tree", "brute"}, default "auto"
+        `"kd_tree"` and `"brute"` force a layout on a large table, and `"ball_tree"` means
+        `"auto"`. Never changes the answer.
+    leaf_size : int, optional
+        The most rows in a leaf of the tree. Never changes the answer.
+    n_jobs : int, optional
+        The number of threads. The default is every core that the process may use. Never changes
+        the answer.
 
     Attributes
     ----------
-    classes_, feature_weights_, effective_metric_, effective_metric_params_, n_features_in_,
-    feature_names_in_, n_samples_fit_, outputs_2d_
+    classes_ : array, or list of arrays for several outputs
+        The labels, sorted.
+    effective_metric_ : str or function
+        The metric in use, under its usual name.
+    effective_metric_params_ : dict
+        Its options.
+    feature_weights_ : array of shape (columns,), or None if the metric takes none
+        The weights in use, whether given or learnt.
+    n_features_in_, n_samples_fit_ : int
+        The numbers of training columns and rows.
+    feature_names_in_ : array of str
+        The columns' labels. Present only after fitting on a frame whose labels are all text.
+    outputs_2d_ : bool
+        Whether there are several outputs.
+
+    Examples
+    --------
+    >>> model = KNNClassifier(3).fit([[0], [1], [2], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[0.5]]).tolist()
+    ['low']
     """
 
     def __init__(
@@ -73,6 +116,7 @@ class KNNClassifier(ClassifierMixin, Neighbors):
         self._overall = [np.bincount(column, weight).astype(float) for column in numbers.T]
         self.outputs_2d_ = len(self._classes) > 1
         self.classes_ = self._classes if self.outputs_2d_ else self._classes[0]
+        self._y = y if self.outputs_2d_ else y.ravel()
         return numbers
 
     def _decider(self) -> ClassDecider:
@@ -84,56 +128,109 @@ class KNNClassifier(ClassifierMixin, Neighbors):
         return Question(int(self.n_neighbors), self.ties, "target")
 
     def predict(self, X: Any = None) -> Any:
-        """The winning class for each row of `X`. `X=None` leaves each training row out in turn."""
-        decider = self._decider()
-        like = (
-            np.column_stack([c[:0] for c in self._classes])
-            if self.outputs_2d_
-            else self._classes[0]
-        )
-        return self._answer(X, self._question(), decider.predict, like)
+        """Predict the class that wins the vote, which is always the argmax of `predict_proba`.
+
+        Parameters
+        ----------
+        X : table of shape (queries, columns), optional
+            After fitting on a frame, a frame's columns match by label. Without `X`, each training
+            row is predicted from the others.
+
+        Returns
+        -------
+        labels : array of shape (queries,) or (queries, outputs)
+
+        Warns
+        -----
+        UserWarning
+            If no training row can be compared with some query. It gets the commonest class.
+        """
+        decider, classes = self._decider(), self._classes
+        like = classes[0] if decider.is_flat else np.column_stack([c[:0] for c in classes])
+        short_cut = plain_label if self.class_weight is None else None
+        return self._answer(X, decider, decider.predict, like, short_cut)
 
     def predict_proba(self, X: Any = None) -> Any:
-        """Each class's share of the vote, in the order of `classes_`; a list for several outputs."""
-        decider, edges = self._decider(), np.cumsum([0, *map(len, self._classes)])
-        shares = self._answer(X, self._question(), decider.shares, np.empty((0, edges[-1])))
-        return [shares[:, a:b] for a, b in zip(edges, edges[1:])] if self.outputs_2d_ else shares
+        """Give each class's share of the vote.
+
+        Parameters
+        ----------
+        X : table of shape (queries, columns), optional
+            As for `predict`.
+
+        Returns
+        -------
+        shares : array of shape (queries, classes), or a list of those for several outputs
+            In the order of `classes_`. The winner of a draw may be lifted by the smallest step.
+        """
+        decider, sizes = self._decider(), [len(classes) for classes in self._classes]
+        short_cut = plain_shares if self.class_weight is None else None
+        shares = self._answer(X, decider, decider.shares, np.empty((0, sum(sizes))), short_cut)
+        if decider.is_flat:
+            return shares
+        return [shares[:, end - size : end] for size, end in zip(sizes, np.cumsum(sizes))]
 
     def score(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy. `X=None` scores the training rows by leaving each out in turn."""
-        predicted = np.asarray(self.predict(X))
-        return _accuracy(_truth(self, X, y, predicted), predicted, sample_weight)
+        """Measure the accuracy. With several outputs, a row is right only if all of them are.
+
+        Parameters
+        ----------
+        X, y, sample_weight : optional
+            The rows to score. With no arguments, the training rows are scored by leaving each out
+            in turn, under the sample weights that `fit` was given.
+
+        Returns
+        -------
+        accuracy : float
+        """
+        return accuracy(*self._to_score(X, y, sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
 
-# %% ../nbs/api/estimators.ipynb #582c13f7
-def _truth(model: Any, X: Any, y: Any, predicted: NDArray[Any]) -> NDArray[Any]:
-    """The targets to score against, in the shape of the predictions."""
-    truth = read_target(model._y if X is None and y is None else y, len(predicted))
-    if truth.size != predicted.size:
-        raise ValueError(f"y has shape {truth.shape}, but the predictions have {predicted.shape}.")
-    return truth.reshape(predicted.shape)
-
-
-def _accuracy(truth: NDArray[Any], predicted: NDArray[Any], sample_weight: Any) -> float:
-    if truth.ndim == 1:
-        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
-    return float(np.average((truth == predicted).all(axis=1), weights=sample_weight))
-
-# %% ../nbs/api/estimators.ipynb #9e5040cf
+# %% ../nbs/api/estimators.ipynb #edc7c261
 class KNNRegressor(RegressorMixin, Neighbors):
     """Predict a number as the mean or median of the k nearest training rows' targets.
 
+    The parameters that it shares with `KNNClassifier` are described at more length there.
+
     Parameters
     ----------
+    n_neighbors : int, default 5
+        The number of seats, k.
+    weights : {"uniform", "distance", "gaussian", "triangular"} or function, default "uniform"
+        What a seat is worth, given its distance.
+    metric : str or function, default "auto"
+        `"auto"` is Minkowski when every column is a number or a boolean, and Gower otherwise.
+    p : float, default 2
+        Minkowski's power.
+    metric_params : dict, optional
+        The metric's own options.
+    scale : {"standard", "range", "robust"}, optional
+        How to put the columns on one scale, learnt from the training rows.
+    feature_weights : list, dict or "auto", optional
+        Multiplies each column's term in the distance.
+    ties : {"fair", "first"}, default "fair"
+        Whether equally distant rows share the last seats, or the earlier rows take them.
     aggregate : {"mean", "median"}, default "mean"
-    n_neighbors, weights, metric, p, metric_params, scale, feature_weights, ties
-        As for `KNNClassifier`.
+        How the neighbours' targets are combined. Both are weighted. A median that falls between
+        two values is their midpoint.
     algorithm, leaf_size, n_jobs
         These change the speed and never the answer.
+
+    Attributes
+    ----------
+    effective_metric_, effective_metric_params_, feature_weights_
+        The metric, its options and the columns' weights, as they are in use.
+    n_features_in_, n_samples_fit_, feature_names_in_
+        The numbers of training columns and rows, and the columns' labels if they are text.
+
+    Examples
+    --------
+    >>> KNNRegressor(1).fit([[-1], [1]], [10, 30]).predict([[0]]).tolist()
+    [20.0]
     """
 
     def __init__(
@@ -158,61 +255,93 @@ class KNNRegressor(RegressorMixin, Neighbors):
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
 
     def _learn_target(self, y: NDArray[Any], weight: Floats | None) -> NDArray[Any]:
-        self._values, self._weight = read_values(y), weight
-        self._mean = np.average(self._values, axis=0, weights=weight)
-        offsets = self._values - self._mean
-        reach = np.abs(offsets).max(axis=0)
-        reach[reach == 0] = 1
-        deviation = reach * np.sqrt(np.average((offsets / reach) ** 2, axis=0, weights=weight))
-        self._deviation, self._medians = np.where(deviation > 0, deviation, 1), []
-        return self._decider().with_squares(self._values)
+        self._values = read_values(y)
+        self._mean, self._deviation = mean_and_deviation(self._values, weight)
+        self._memo: dict[str, Any] = {}  # slow results, worked out when they are first needed
+        return with_squares(self._values, self._mean, self._deviation)
+
+    def _overall_median(self) -> Any:
+        if "median" not in self._memo:
+            together = np.zeros(len(self._y), dtype=np.int64)
+            weight = np.ones(len(together)) if self._weight is None else self._weight
+            medians = [weighted_median(together, values, weight) for values in self._values.T]
+            self._memo["median"] = np.concatenate(medians)
+        return self._memo["median"]
 
     def _decider(self) -> NumberDecider:
-        rules, overall = self._rules(), self._mean
+        rules, is_flat = self._rules(), self._y.ndim == 1
         check_choice("aggregate", self.aggregate, ("mean", "median"))
-        if self.aggregate == "median":
-            if not self._medians:
-                together = np.zeros(len(self._y), dtype=np.int64)
-                weight = np.ones(len(together)) if self._weight is None else self._weight
-                self._medians.extend(
-                    weighted_median(together, v, weight)[0] for v in self._values.T
-                )
-            overall = np.array(self._medians)
-        return NumberDecider(
-            rules, self.aggregate, self._mean, self._deviation, overall, self._y.ndim == 1
-        )
+        overall = self._mean if self.aggregate == "mean" else self._overall_median()
+        return NumberDecider(rules, self.aggregate, self._mean, self._deviation, overall, is_flat)
 
     def _question(self) -> Question:
-        return Question(
-            int(self.n_neighbors), self.ties, "mean" if self.aggregate == "mean" else "target"
-        )
+        pool = "mean" if self.aggregate == "mean" else "target"
+        return Question(int(self.n_neighbors), self.ties, pool)
 
     def predict(self, X: Any = None) -> Any:
-        """The prediction for each row of `X`. `X=None` leaves each training row out in turn."""
-        decider = self._decider()
-        return self._answer(X, self._question(), decider.predict, np.empty((0, *self._y.shape[1:])))
+        """Predict the weighted mean or median of the neighbours' targets.
+
+        Parameters
+        ----------
+        X : table of shape (queries, columns), optional
+            After fitting on a frame, a frame's columns match by label. Without `X`, each training
+            row is predicted from the others.
+
+        Returns
+        -------
+        values : float64 array of shape (queries,) or (queries, outputs)
+
+        Warns
+        -----
+        UserWarning
+            If no training row can be compared with some query. It gets the overall mean or median.
+        """
+        decider, like = self._decider(), np.empty((0, *self._y.shape[1:]))
+        short_cut = plain_mean if self.aggregate == "mean" else None
+        return self._answer(X, decider, decider.predict, like, short_cut)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Any:
-        """Lower and upper ends that should hold the truth for a share `coverage` of new rows.
+        """Give a range around each prediction, wider where the neighbours disagree.
 
-        The shape is (rows, 2), or (rows, outputs, 2). The widths come from the leave-one-out
-        errors, which the first call works out, and grow where the neighbours disagree.
+        The widths come from the leave-one-out errors, which the first call works out. The coverage
+        holds on average over new rows that are like the training rows, and not for each one.
+
+        Parameters
+        ----------
+        X : table of shape (queries, columns)
+        coverage : float, default 0.9
+            The share of true values that should fall inside, between 0 and 1.
+
+        Returns
+        -------
+        ends : array of shape (queries, 2) or (queries, outputs, 2)
+            The lower and upper ends.
         """
         decider, like = self._decider(), np.empty((0, self._values.shape[1], 2))
-        ask = partial(
-            self._answer, question=self._question(), answer=decider.value_and_spread, like=like
-        )
-        if self._past is None or self._past[0] != decider[:2]:
-            self._past: Any = (decider[:2], ask(None))
-        present = self._training.present
-        ends = intervals(
-            np.asarray(ask(X)), self._past[1][present], self._values[present], coverage
-        )
+        if not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
+            raise ValueError(f"coverage must lie between 0 and 1, like 0.9, not {coverage!r}.")
+        now = np.asarray(self._answer(X, decider, decider.value_and_spread, like))
+        options, present = (decider.rules, decider.aggregate), self._training.present
+        past_options, past = self._memo.get("left out", (None, None))
+        if past_options != options:
+            past = self._answer(None, decider, decider.value_and_spread, like)[present]
+            self._memo["left out"] = options, past
+        ends = intervals(now, past, self._values[present], coverage)
         return ends[:, 0] if decider.is_flat else ends
 
     def score(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:
-        """R². `X=None` scores the training rows by leaving each out in turn."""
-        predicted = np.asarray(self.predict(X))
-        return float(
-            r2_score(_truth(self, X, y, predicted), predicted, sample_weight=sample_weight)
-        )
+        """Measure R², the share of the targets' variance that the predictions explain.
+
+        Parameters
+        ----------
+        X, y, sample_weight : optional
+            The rows to score. With no arguments, the training rows are scored by leaving each out
+            in turn, under the sample weights that `fit` was given.
+
+        Returns
+        -------
+        r2 : float
+            1 is perfect, and 0 is no better than the mean. Several outputs are averaged.
+        """
+        truth, predicted, weight = self._to_score(X, y, sample_weight)
+        return float(r2_score(truth, predicted, sample_weight=weight))

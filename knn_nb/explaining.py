@@ -5,20 +5,21 @@
 # %% auto #0
 __all__ = ['column_parts', 'explanation']
 
-# %% ../nbs/models/03_explaining.ipynb #406cb207
+# %% ../nbs/models/03_explaining.ipynb #a4158a97
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
-from .decisions import ClassDecider, NumberDecider
+from .decisions import ClassDecider, NumberDecider, warn_of_no_voters
 from .search.metrics import BY_COLUMN
 from .search.shard import Question
 from .search.shards import whole_answer
 from .tables import Ruler, sides
 from .textbook import Floats
-from .voting import votes
+from .voting import Voters, votes
 
 # %% ../nbs/models/03_explaining.ipynb #baf64b80
 def column_parts(queries: Floats, rows: Floats, distance: Floats, ruler: Ruler) -> Floats:
@@ -29,12 +30,23 @@ def column_parts(queries: Floats, rows: Floats, distance: Floats, ruler: Ruler) 
     parts: Floats = terms * (distance / np.maximum(np.nansum(terms, axis=1), 1))[:, None]
     return parts
 
-# %% ../nbs/models/03_explaining.ipynb #d29154c5
+# %% ../nbs/models/03_explaining.ipynb #dbc0cbbb
+def _parts_table(rows: Any, queries: Any, voters: Voters) -> pd.DataFrame | None:
+    space = rows.space
+    if space.metric not in BY_COLUMN or not hasattr(rows, "take"):
+        return None
+    if sparse.issparse(queries) or sparse.issparse(neighbours := rows.take(voters.row)):
+        return None
+    parts = column_parts(queries[voters.query], neighbours, voters.distance, space.ruler)
+    names = [f"part_{space.schema.label(column)}" for column in range(space.schema.width)]
+    return pd.DataFrame(parts, columns=names)
+
+# %% ../nbs/models/03_explaining.ipynb #0df797b5
 def explanation(
     rows: Any, queries: Any, decider: ClassDecider | NumberDecider, y: NDArray[Any]
 ) -> pd.DataFrame:
     """One line for each query and training row that voted on it, both by position."""
-    rules, space = decider.rules, rows.space
+    rules = decider.rules
     seats = rules.seats(whole_answer(rows, queries, Question(rules.k, rules.ties)))
     voters, vote = seats.voters, votes(seats, rules.weights)
     table = {"query": voters.query, "neighbor": voters.row, "distance": voters.distance}
@@ -42,16 +54,12 @@ def explanation(
     for output in range(outputs.shape[1]):
         weight = decider.class_weight[output] if isinstance(decider, ClassDecider) else None
         weighted = vote if weight is None else vote * weight[voters.target[:, output]]
-        total = np.bincount(voters.query, weighted)[voters.query]
+        total = np.bincount(voters.query, weighted, queries.shape[0])
+        if not total.all():
+            warn_of_no_voters()
         suffix = f"_{output}" if outputs.shape[1] > 1 else ""
-        table["share" + suffix] = weighted / np.where(total > 0, total, 1)
+        table["share" + suffix] = weighted / np.where(total > 0, total, 1)[voters.query]
         table["target" + suffix] = outputs[voters.row, output]
         has_say |= weighted > 0
-    frame = pd.DataFrame(table)
-    if space.metric in BY_COLUMN and hasattr(rows, "take"):
-        neighbours = rows.take(voters.row)
-        if isinstance(neighbours, np.ndarray) and isinstance(queries, np.ndarray):
-            parts = column_parts(queries[voters.query], neighbours, voters.distance, space.ruler)
-            names = [f"part_{space.schema.label(column)}" for column in range(space.schema.width)]
-            frame = pd.concat([frame, pd.DataFrame(parts, columns=names)], axis=1)
+    frame = pd.concat([pd.DataFrame(table), _parts_table(rows, queries, voters)], axis=1)
     return frame[has_say].reset_index(drop=True)
