@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['KNNClassifierCV', 'KNNRegressorCV']
 
-# %% ../nbs/api/tuning.ipynb #25529a1a
+# %% ../nbs/api/tuning.ipynb #82039cda
 from typing import Any
 
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from .candidates import FEATURE_WEIGHTS_TO_TRY, SCALES_TO_TRY
 from .estimators import KNNClassifier, KNNRegressor
-from .tuner import FEATURE_WEIGHTS_TO_TRY, SCALES_TO_TRY, Tuner
+from .tuner import Tuner
 
 # %% ../nbs/api/tuning.ipynb #27335449
 class KNNClassifierCV(ClassifierMixin, Tuner):
