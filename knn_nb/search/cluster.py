@@ -5,26 +5,34 @@
 # %% auto #0
 __all__ = ['read_distributed', 'ClusterShards', 'answer_lazily']
 
-# %% ../../nbs/engine/20_cluster.ipynb #19a7e978
+# %% ../../nbs/engine/20_cluster.ipynb #14138008
 import warnings
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import dask
 import dask.array
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .dense import Speed
 from .inputs import Schema, read_queries, read_training
 from .shard import Question, Shard
-from .shards import Shards, merge, shard_parts, whole_answer
+from .shards import MappedShards, Shards, merge, shard_parts, whole_answer
 from .spaces import Space
+from .threads import pieces
 from ..tables import Column
 from ..textbook import Floats, Rows
 from ..voting import Voters
 
-# %% ../../nbs/engine/20_cluster.ipynb #7bdfbef4
+# %% ../../nbs/engine/20_cluster.ipynb #5a485181
+def _whole(value: Any) -> Any:
+    """`value` as a single item of a task graph, which Dask will not look inside."""
+    return dask.delayed(value, traverse=False)
+
+
 def _blocks(X: Any) -> list[Any]:
     """The runs of whole rows in a Dask array or frame."""
     if X.ndim != 2:
@@ -36,22 +44,29 @@ def _blocks(X: Any) -> list[Any]:
     return list((X if X.numblocks[1] == 1 else X.rechunk({1: -1})).to_delayed().ravel())
 
 
-def _describe(block: Any) -> tuple[int, Schema | None]:
-    return len(block), read_training(block)[1] if len(block) else None
+def _describe(block: Any) -> tuple[int, Schema | None, Any]:
+    """A partition's length, its schema, and which of its columns hold anything."""
+    if not len(block):
+        return 0, None, None
+    return len(block), read_training(block)[1], np.asarray(pd.notna(block)).any(axis=0)
 
 
-def _common_column(versions: tuple[Column, ...]) -> Column:
-    telling = [c for c in versions if c.kind != "category" or c.categories] or list(versions)
-    if len({c.kind for c in telling}) > 1 or (
-        telling[0].kind == "ordered" and len(set(telling)) > 1
-    ):
-        raise ValueError(
-            f"Column {versions[0].label!r} has different types in different partitions."
-        )
+def _common_column(versions: tuple[Column, ...], is_filled: tuple[bool, ...]) -> Column:
+    telling = list(compress(versions, is_filled)) or list(versions)
+    first = telling[0]
+    if any(c.kind != first.kind or (c.kind == "ordered" and c != first) for c in telling):
+        raise ValueError(f"Column {first.label!r} has different types in different partitions.")
     categories = dict.fromkeys(category for column in telling for category in column.categories)
-    return telling[0]._replace(categories=tuple(categories))
+    return first._replace(categories=tuple(categories))
 
 
+def _common_schema(schemas: list[Schema], is_filled: list[Any]) -> Schema:
+    if not schemas:
+        raise ValueError("X is empty: it has no rows.")
+    versions = zip(*(schema.columns for schema in schemas))
+    return schemas[0]._replace(columns=tuple(map(_common_column, versions, zip(*is_filled))))
+
+# %% ../../nbs/engine/20_cluster.ipynb #b71a9766
 def _encode(block: Any, schema: Schema) -> Any:
     return read_queries(block, schema, "the model") if len(block) else np.empty((0, schema.width))
 
@@ -61,13 +76,9 @@ def read_distributed(X: Any) -> tuple[Any, Schema]:
     blocks = _blocks(X)
     if not hasattr(X, "columns") and X.dtype.kind in "fiub" and X.size > 0:
         return X.rechunk({1: -1}), Schema(X.shape[1])
-    sizes, reports = zip(*dask.compute(*map(dask.delayed(_describe), blocks)))
-    schemas = [schema for schema in reports if schema]
-    if not schemas:
-        raise ValueError("X is empty: it has no rows.")
-    columns = tuple(map(_common_column, zip(*(schema.columns for schema in schemas))))
-    schema = schemas[0]._replace(columns=columns)
-    shared = dask.delayed(schema, traverse=False)
+    sizes, schemas, is_filled = zip(*dask.compute(*map(dask.delayed(_describe), blocks)))
+    schema = _common_schema(list(compress(schemas, sizes)), list(compress(is_filled, sizes)))
+    shared = _whole(schema)
     matrices = [
         dask.array.from_delayed(dask.delayed(_encode)(block, shared), (size, schema.width), float)
         for block, size in zip(blocks, sizes)
@@ -75,23 +86,24 @@ def read_distributed(X: Any) -> tuple[Any, Schema]:
     ]
     return dask.array.concatenate(matrices), schema
 
-# %% ../../nbs/engine/20_cluster.ipynb #5c780deb
-def _whole(value: Any) -> Any:
-    """`value` as a single item of a task graph, which Dask will not look inside."""
-    return dask.delayed(value, traverse=False)
+# %% ../../nbs/engine/20_cluster.ipynb #4815257f
+def _narrowed(target: NDArray[Any] | None) -> NDArray[Any] | None:
+    if target is None or target.dtype.kind == "f":
+        return target
+    return target.astype(np.min_scalar_type(target.max()))
 
 
-def _build(block: Any, shared: tuple[Space, Speed], arguments: dict[str, Any]) -> Shard:
-    return Shard(block, *shared, **arguments)
+def _build(block: Any, space: Space, speed: Speed, target: Any, **arguments: Any) -> Shard:
+    if target is not None and target.dtype.kind == "u":
+        target = target.astype(np.int64)
+    return Shard(block, space, speed, target, **arguments)
 
-
-def _merged(question: Question, tables: list[Voters]) -> Voters:
-    return merge(question, *tables)
-
-
+# %% ../../nbs/engine/20_cluster.ipynb #22049501
 def _ask_later(shards: list[Any], queries: Any, question: Question) -> Any:
     tables = [dask.delayed(whole_answer)(shard, queries, question) for shard in shards]
-    return dask.delayed(_merged)(question, tables)
+    while len(tables) > 1:
+        tables = [dask.delayed(merge)(question, *tables[part]) for part in pieces(len(tables), 8)]
+    return tables[0]
 
 
 class ClusterShards(Shards):
@@ -100,24 +112,22 @@ class ClusterShards(Shards):
     def __init__(
         self, X: Any, space: Space, speed: Speed, target: NDArray[Any] | None, weight: Floats | None
     ) -> None:
-        self.space, blocks, shared = space, _blocks(X), _whole((space, speed))
+        self.space, blocks, shared = space, _blocks(X), _whole(space)
         recipes = [
-            dask.delayed(_build)(blocks[number], shared, arguments)
-            for number, _, arguments in shard_parts(X.chunks[0], target, weight)
+            dask.delayed(_build)(blocks[number], shared, speed, **arguments)
+            for number, _, arguments in shard_parts(X.chunks[0], _narrowed(target), weight)
         ]
-        with (
-            warnings.catch_warnings()
-        ):  # the targets are in the graph so that they outlive a worker
-            warnings.filterwarnings("ignore", "Sending large graph")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # the targets, on purpose
             self.shards = list(dask.persist(*recipes))
         dask.compute(*map(dask.delayed(bool), self.shards))  # any error in the data comes out now
 
     def answer(self, queries: Any, question: Question, own: Rows | None) -> Voters:
-        """The merged voters for the queries."""
+        """The merged voters for the queries. No row can be left out, so `own` is always None."""
         voters: Voters = _ask_later(self.shards, _whole(queries), question).compute()
         return voters
 
-# %% ../../nbs/engine/20_cluster.ipynb #d6c9c90b
+# %% ../../nbs/engine/20_cluster.ipynb #c124527d
 def _at_least_one(block: Any, schema: Schema) -> Any:
     return _encode(block, schema) if len(block) else np.zeros((1, schema.width))
 
@@ -130,6 +140,11 @@ def answer_lazily(
     rows: Any, X: Any, question: Question, answer: Callable[[Voters, int], Any], like: NDArray[Any]
 ) -> Any:
     """A Dask array of `answer(voters, queries)`, whose rows have the shape and type of `like`'s."""
+    if isinstance(rows, MappedShards):  # sending it to a worker would load the whole file
+        raise ValueError(
+            "A model fitted on a memory map cannot answer Dask queries. Pass the queries in "
+            "memory, or fit on a Dask table."
+        )
     shards = rows.shards if isinstance(rows, ClusterShards) else [_whole(rows)]
     blocks, schema, conclude = _blocks(X), _whole(rows.space.schema), _whole(answer)
     sizes = [np.nan] * len(blocks) if hasattr(X, "columns") else X.chunks[0]

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['merge', 'whole_answer', 'shard_parts', 'Shards', 'MappedShards']
 
-# %% ../../nbs/engine/19_shards.ipynb #bf115b5c
+# %% ../../nbs/engine/19_shards.ipynb #34bda344
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
 from typing import Any
@@ -20,15 +21,22 @@ from .spaces import Space
 from .store import survey
 from .threads import Progress, pieces
 from ..textbook import Floats, Rows
-from ..voting import Voters, seat
+from ..voting import TOLERANCE, Voters, seat
 
-# %% ../../nbs/engine/19_shards.ipynb #99befce5
+# %% ../../nbs/engine/19_shards.ipynb #0feb67b8
 def merge(question: Question, *tables: Voters) -> Voters:
     """One table of voters from several, given in the order of their rows."""
     voters = Voters(*map(np.concatenate, zip(*tables)))
     key = np.column_stack([voters.query, voters.distance]).view(complex).ravel()
     voters = voters.lines(np.argsort(key, kind="stable"))
-    return seat(voters, question.k, question.ties).voters if question.k else voters
+    if not question.k:
+        return voters
+    seated = seat(voters, question.k, "first").voters
+    if question.ties == "first":
+        return seated
+    edge = np.zeros(voters.query.max(initial=0) + 1)
+    np.maximum.at(edge, seated.query, seated.distance * (1 + TOLERANCE))
+    return voters.lines(np.flatnonzero(voters.distance <= edge[voters.query]))
 
 
 def whole_answer(shard: Any, queries: Any, question: Question, own: Rows | None = None) -> Voters:
@@ -36,7 +44,7 @@ def whole_answer(shard: Any, queries: Any, question: Question, own: Rows | None 
     batches = shard.ask(queries, question, own)
     return merge(question, *(voters._replace(query=ids[voters.query]) for ids, voters in batches))
 
-# %% ../../nbs/engine/19_shards.ipynb #22aee30f
+# %% ../../nbs/engine/19_shards.ipynb #a76199e4
 def shard_parts(
     sizes: Iterable[int], target: NDArray[Any] | None, weight: Floats | None
 ) -> Iterator[tuple[int, slice, dict[str, Any]]]:
@@ -45,25 +53,18 @@ def shard_parts(
     for number, size in enumerate(sizes):
         part, start = slice(start, start + size), start + size
         if size and (weight is None or weight[part].any()):
-            yield (
-                number,
-                part,
-                {
-                    "target": None if target is None else target[part],
-                    "weight": None if weight is None else weight[part],
-                    "first_row": part.start,
-                },
-            )
+            targets, weights = (None if each is None else each[part] for each in (target, weight))
+            yield number, part, {"target": targets, "weight": weights, "first_row": part.start}
 
-
-class Shards:
+# %% ../../nbs/engine/19_shards.ipynb #c23c31fa
+class Shards(ABC):
     """Training rows in several shards. A subclass says how to put a question to them all."""
 
     space: Space
 
+    @abstractmethod
     def answer(self, queries: Any, question: Question, own: Rows | None) -> Voters:
         """The merged voters for the queries."""
-        raise NotImplementedError
 
     def ask(
         self,
@@ -79,7 +80,7 @@ class Shards:
                 progress.advance(part.stop - part.start)
             yield np.arange(part.start, part.stop), voters
 
-# %% ../../nbs/engine/19_shards.ipynb #38635cdc
+# %% ../../nbs/engine/19_shards.ipynb #9a1414f8
 class MappedShards(Shards):
     """Training rows in a read-only memory map."""
 
@@ -90,6 +91,9 @@ class MappedShards(Shards):
         self.X, self.space, self.speed = X, space, speed
         sizes = (p.stop - p.start for p in pieces(len(X), inputs.SHARD_VALUES // X.shape[1]))
         self.parts = list(shard_parts(sizes, target, weight))
+        if space.metric == "haversine" and space.embed:  # which refuses angles in degrees
+            for _, part, _ in self.parts:
+                space.embed(X[part])
 
     def take(self, rows: Rows) -> Any:
         """The training rows with the given numbers."""
