@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['weighted_mean', 'weighted_median', 'half_widths']
 
-# %% ../nbs/tutorial/05_regression.ipynb #e16a3ef3
+# %% ../nbs/tutorial/05_regression.ipynb #e9e990b0
 import math
+from numbers import Real
 
 import numpy as np
 
@@ -18,36 +19,39 @@ def weighted_mean(query: Rows, value: Floats, vote: Floats) -> Floats:
     """For each query, the mean of its voters' values, each counted by the size of its vote."""
     return np.bincount(query, vote * value) / np.bincount(query, vote)
 
-# %% ../nbs/tutorial/05_regression.ipynb #1f3148f2
+# %% ../nbs/tutorial/05_regression.ipynb #46f11173
 def weighted_median(query: Rows, value: Floats, vote: Floats) -> Floats:
     """For each query, the value with half of the vote on either side of it."""
-    order = np.lexsort((value, query))
+    order = np.lexsort((value, query))  # by query, and then by value
     share = (vote / np.bincount(query, vote)[query])[order]
     lines = np.bincount(query)
-    first = lines.cumsum() - lines
+    first = lines.cumsum() - lines  # each query's first line
     running = share.cumsum()
     running -= (running - share)[first][query]  # start again from 0 with each query
+
     short_of_half = np.bincount(query[running < (1 - TOLERANCE) / 2], minlength=len(lines))
     up_to_half = np.bincount(query[running <= (1 + TOLERANCE) / 2], minlength=len(lines))
-    middle: Floats = value[order[first + short_of_half]] / 2 + value[order[first + up_to_half]] / 2
+    lower, upper = value[order[first + short_of_half]], value[order[first + up_to_half]]
+    middle: Floats = lower / 2 + upper / 2
     return middle
 
-# %% ../nbs/tutorial/05_regression.ipynb #fa0a3f09
+# %% ../nbs/tutorial/05_regression.ipynb #eba525f8
 def half_widths(
     spread: Floats, past_errors: Floats, past_spread: Floats, coverage: float
 ) -> Floats:
     """How far an interval reaches on each side, given how much a query's neighbours disagree."""
-    if not 0 < coverage < 1:
+    if not (isinstance(coverage, Real) and 0 < coverage < 1):
         raise ValueError(f"coverage must lie between 0 and 1, like 0.9, not {coverage!r}.")
-    rank = math.ceil((len(past_errors) + 1) * coverage - TOLERANCE)
-    if rank > len(past_errors):
+    misses = np.abs(past_errors)
+    rank = max(math.ceil((len(misses) + 1) * coverage - TOLERANCE), 1)
+    if rank > len(misses):
         raise ValueError(
             f"coverage={coverage} needs {math.ceil(coverage / (1 - coverage) - TOLERANCE)} "
-            f"training rows or more, and there are {len(past_errors)}. Ask for less coverage."
+            f"training rows or more, and there are {len(misses)}. Ask for less coverage."
         )
-    typical = np.abs(past_errors).mean()
-    if typical == 0:
+    typical = misses.mean()
+    if typical == 0:  # the model has never missed
         return np.zeros(len(spread))
-    surprises = np.sort(np.abs(past_errors) / (past_spread + typical))
-    widths: Floats = surprises[max(rank, 1) - 1] * (spread + typical)
+    surprises = np.sort(misses / (past_spread + typical))
+    widths: Floats = surprises[rank - 1] * (spread + typical)
     return widths
