@@ -13,26 +13,30 @@ import numpy as np
 from .textbook import Floats, Rows
 from .voting import TOLERANCE, Seats, coverage
 
-# %% ../nbs/tutorial/06_choosing_k.ipynb #a5ecc135
+# %% ../nbs/tutorial/06_choosing_k.ipynb #2441fae9
 def running_totals(
     seats: Seats, box: Rows, ballot: Floats, boxes: int, ks: Sequence[int]
 ) -> Iterator[Floats]:
     """For each of the rising `ks`, the total in each box when every voter drops in its ballot."""
-    queue = np.argsort(seats.nearer.astype(np.min_scalar_type(seats.k)), kind="stable")
+    small = np.min_scalar_type(seats.k)  # NumPy sorts small integers fastest
+    queue = np.argsort(seats.nearer.astype(small), kind="stable")
     nearer, tied, box, ballot = seats.nearer[queue], seats.tied[queue], box[queue], ballot[queue]
-    settled, waiting, start = np.zeros(boxes), np.arange(0), 0
+
+    settled_totals, waiting, start = np.zeros(boxes), np.arange(0), 0
     for k, stop in zip(ks, np.searchsorted(nearer, ks)):
-        claims = np.concatenate([waiting, np.arange(start, stop)])
+        claims = np.concatenate([waiting, np.arange(start, stop)])  # with those new at this k
         has_whole_seat = nearer[claims] + tied[claims] <= k
-        seated, waiting, start = claims[has_whole_seat], claims[~has_whole_seat], stop
-        np.add.at(settled, box[seated], ballot[seated])
-        totals = settled.copy()
+        settled, waiting, start = claims[has_whole_seat], claims[~has_whole_seat], stop
+        np.add.at(settled_totals, box[settled], ballot[settled])
+
+        totals = settled_totals.copy()
         part = coverage(nearer[waiting], tied[waiting], k)
         np.add.at(totals, box[waiting], ballot[waiting] * part)
         yield totals
 
-# %% ../nbs/tutorial/06_choosing_k.ipynb #662f0627
+# %% ../nbs/tutorial/06_choosing_k.ipynb #c7807fab
 def best_of(scores: Floats, ks: Rows) -> int:
     """The position of the best score. Of equal scores, the one with the larger k wins."""
     top = np.nanmax(scores)
-    return int(np.argmax(np.where(scores >= top - TOLERANCE * abs(top), ks, 0)))
+    is_best = scores >= top - TOLERANCE * abs(top)
+    return int(np.argmax(np.where(is_best, ks, 0)))
