@@ -41,13 +41,14 @@ def _parts_table(rows: Any, queries: Any, voters: Voters) -> pd.DataFrame | None
     names = [f"part_{space.schema.label(column)}" for column in range(space.schema.width)]
     return pd.DataFrame(parts, columns=names)
 
-# %% ../nbs/models/03_explaining.ipynb #0df797b5
+# %% ../nbs/models/03_explaining.ipynb #139307ac
 def explanation(
     rows: Any, queries: Any, decider: ClassDecider | NumberDecider, y: NDArray[Any]
 ) -> pd.DataFrame:
     """One line for each query and training row that voted on it, both by position."""
     rules = decider.rules
-    seats = rules.seats(whole_answer(rows, queries, Question(rules.k, rules.ties)))
+    found = whole_answer(rows, queries, Question(rules.k, rules.ties))
+    seats = rules.seats(found.lines(np.lexsort((found.row, found.distance, found.query))))
     voters, vote = seats.voters, votes(seats, rules.weights)
     table = {"query": voters.query, "neighbor": voters.row, "distance": voters.distance}
     outputs, has_say = y.reshape(len(y), -1), np.zeros(len(vote), dtype=bool)
