@@ -17,7 +17,7 @@ from .textbook import Floats, Rows, nearest
 
 TOLERANCE = 1e-9  # two numbers this close, relative to their size, are equal
 
-# %% ../nbs/tutorial/04_voting.ipynb #ad0987d3
+# %% ../nbs/tutorial/04_voting.ipynb #a055ecf3
 class Voters(NamedTuple):
     """A table with one line for each query and neighbour, sorted by query and then by distance."""
 
@@ -30,7 +30,7 @@ class Voters(NamedTuple):
 
     def lines(self, wanted: Rows) -> "Voters":
         """The table cut down to the lines numbered `wanted`."""
-        return Voters(*(column.take(wanted, axis=0) for column in self))
+        return Voters._make(column.take(wanted, axis=0) for column in self)
 
 # %% ../nbs/tutorial/04_voting.ipynb #601b194c
 def list_voters(X: Floats, y: NDArray[Any], queries: Floats) -> Voters:
@@ -56,10 +56,10 @@ class Seats(NamedTuple):
             return Seats(self.voters, self.nearer, self.tied, k)
         return Seats(self.voters.lines(claims), self.nearer[claims], self.tied[claims], k)
 
-# %% ../nbs/tutorial/04_voting.ipynb #cd3eecb3
+# %% ../nbs/tutorial/04_voting.ipynb #a9e85007
 def rows_ahead(copies: Rows, starts_query: NDArray[np.bool_]) -> Rows:
     """For each line, how many rows are on the earlier lines of its query."""
-    ahead = copies.cumsum() - copies
+    ahead: Rows = copies.cumsum() - copies
     ahead -= np.maximum.accumulate(ahead * starts_query)
     return ahead
 
@@ -84,7 +84,7 @@ def coverage(nearer: Rows, tied: Rows, k: int) -> Floats:
     """How much of a seat each row gets: the seats left for its tie, over the rows in the tie."""
     return np.minimum(k - nearer, tied) / tied
 
-# %% ../nbs/tutorial/04_voting.ipynb #41251800
+# %% ../nbs/tutorial/04_voting.ipynb #95e60b0d
 Weights = str | Callable[[Floats], Any]
 WEIGHTS = ("uniform", "distance", "gaussian", "triangular")
 
@@ -100,7 +100,8 @@ def seat_weights(seats: Seats, weights: Weights) -> Floats | float:
     last = lines.cumsum() - 1
     if weights == "distance":
         least = distance[(last - lines + 1)[query]]
-        return np.divide(least, distance, out=np.ones(len(query)), where=distance > 0)
+        ratio: Floats = np.divide(least, distance, out=np.ones(len(query)), where=distance > 0)
+        return ratio
     bandwidth = (1 + 1 / seats.k) * distance[last[query]]
     reach: Floats = np.divide(distance, bandwidth, out=np.zeros(len(query)), where=bandwidth > 0)
     return np.exp(-(reach**2) / 2) if weights == "gaussian" else 1 - reach
@@ -142,7 +143,7 @@ def class_totals(query: Rows, label: Rows, vote: Floats, queries: int, classes: 
     totals = np.bincount(box, vote, minlength=classes * queries)
     return totals.astype(float, copy=False).reshape(classes, queries).T
 
-# %% ../nbs/tutorial/04_voting.ipynb #a56dba08
+# %% ../nbs/tutorial/04_voting.ipynb #869edfe6
 def precedence(query: Rows, label: Rows, nearer: Rows, queries: int, classes: int) -> Rows:
     """Each class's claim on a draw: highest for the nearest voter, then for the first label."""
     high_digit = nearer.max(initial=0) + 1 - nearer
@@ -156,8 +157,9 @@ def winners(totals: Floats, claims: Rows) -> Rows:
     """The class with the most votes; of drawn classes, the one with the highest claim."""
     classes = totals.shape[1]
     is_leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TOLERANCE)
-    low_digit: Rows = (claims * is_leading).max(axis=1) % classes
-    return classes - 1 - low_digit
+    low_digit = (claims * is_leading).max(axis=1) % classes
+    winner: Rows = classes - 1 - low_digit
+    return winner
 
 # %% ../nbs/tutorial/04_voting.ipynb #31770bfb
 def probabilities(totals: Floats, winner: Rows) -> Floats:
