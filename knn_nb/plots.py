@@ -181,7 +181,7 @@ def _neighbours(model: Any, query: Floats, X: Any, measure: Measure) -> tuple[Ro
         rows = np.flatnonzero(is_within & model._training.present)
     return rows, float(reach)
 
-# %% ../nbs/api/plots.ipynb #e643fbfc
+# %% ../nbs/api/plots.ipynb #bcce9b6d
 def _walk(measure: Measure, query: Floats, strides: Floats, reach: float) -> Floats:
     """What part of each stride from `query` stays within `reach`, found by halving."""
     part = np.zeros(len(strides))
@@ -192,7 +192,7 @@ def _walk(measure: Measure, query: Floats, strides: Floats, reach: float) -> Flo
 
 def _circle(measure: Measure, query: Floats, reach: float, frame: Floats) -> Floats:
     """Places at the distance `reach` from `query`; NaN where that is far outside the `frame`."""
-    size = frame[1] - frame[0]
+    size = 2 * (frame[1] - frame[0])
     compass = np.vstack([np.diag(size), -np.diag(size)])
     radii = size * _walk(measure, query, compass, reach).reshape(2, 2).max(axis=0)
     angles = np.radians(np.arange(361))
@@ -214,7 +214,7 @@ def _read_query(query: Any, X: Any) -> Floats:
         raise ValueError(f"query must be one row of two finite numbers, not {place.tolist()}.")
     return place.ravel()
 
-# %% ../nbs/api/plots.ipynb #8f8d1b0c
+# %% ../nbs/api/plots.ipynb #e98e7f18
 def plot_neighbors(model: Any, query: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
     """A query, lines to its neighbours, and their circle. `model` was fitted on `X` and `y`.
 
@@ -249,18 +249,22 @@ def plot_neighbors(model: Any, query: Any, X: Any, y: Any, ax: Axes | None = Non
     spokes = np.full((len(rows), 3, 2), np.nan)  # the third point of each lifts the pen
     spokes[:, 0], spokes[:, 1] = query, points[rows]
     ax.plot(*spokes.reshape(-1, 2).T, color="0.45", linewidth=0.7, gid="spokes")
-    ax.scatter(*query, s=90, color=QUERY_COLOUR, edgecolors="black", zorder=4, gid="query")
+    ax.scatter(
+        query[0], query[1], s=90, color=QUERY_COLOUR, edgecolors="black", zorder=4, gid="query"
+    )
     ax.add_artist(Line2D(circle[:, 0], circle[:, 1], color="black", linewidth=1, gid="circle"))
     room = (frame[1] - frame[0]) / 5  # the view grows for the circle, but only by so much
     ax.update_datalim(np.clip(circle, frame[0] - room, frame[1] + room))
     ax.autoscale_view()
     return ax
 
-# %% ../nbs/api/plots.ipynb #6455d6d2
+# %% ../nbs/api/plots.ipynb #3f3808f9
 def _score_name(tuner: Any) -> str:
-    if tuner.scoring is None:
-        return "accuracy" if is_classifier(tuner) else "R²"
-    return tuner.scoring.replace("_", " ") if isinstance(tuner.scoring, str) else "score"
+    if tuner.scoring is not None:
+        return tuner.scoring.replace("_", " ") if isinstance(tuner.scoring, str) else "score"
+    if not is_classifier(tuner):
+        return "R²"
+    return "accuracy" if tuner.class_weight is None else "class-weighted accuracy"
 
 
 def plot_scores(tuner: Any, ax: Axes | None = None) -> Axes:
@@ -296,7 +300,7 @@ def plot_scores(tuner: Any, ax: Axes | None = None) -> Axes:
     ax.legend()
     return ax
 
-# %% ../nbs/api/plots.ipynb #8789f3f7
+# %% ../nbs/api/plots.ipynb #b586cfab
 def plot_regression(
     model: Any, X: Any, y: Any, ax: Axes | None = None, coverage: float | None = None
 ) -> Axes:
@@ -306,6 +310,8 @@ def plot_regression(
     """
     if is_classifier(model):
         raise ValueError(f"plot_regression needs a regressor, not a {type(model).__name__}.")
+    if coverage is not None and not hasattr(model, "predict_interval"):
+        raise ValueError(f"coverage needs predict_interval, which {type(model).__name__} lacks.")
     points, target = _read(X, y, 1)
     values, across = read_values(target)[:, 0], _span(points, 500)
     places = _like(X, across[:, None])
