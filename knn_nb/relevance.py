@@ -26,7 +26,7 @@ def bin_numbers(values: Floats, is_category: bool) -> Rows:
             edges = np.union1d(edges, np.nextafter(repeated, np.inf))
     return np.where(blank, 0, np.searchsorted(edges, values, side="right"))
 
-# %% ../nbs/tutorial/08_limits.ipynb #67a251a5
+# %% ../nbs/tutorial/08_limits.ipynb #2794d7c2
 def explained_share(bins: Rows, target: Floats | Rows) -> float:
     """The share of the target's variance that the bins explain, less what chance would explain."""
     rows, sizes = len(bins), np.bincount(bins)
@@ -40,7 +40,7 @@ def explained_share(bins: Rows, target: Floats | Rows) -> float:
         by_chance = (np.bincount(target) ** 2).sum() / rows
         total, between = rows - by_chance, (counts**2 / sizes[cells // classes]).sum() - by_chance
     spare = rows - np.count_nonzero(sizes)
-    if total <= 0 or spare == 0:
+    if total <= 0 or spare == 0 or target.min() == target.max():
         return 0.0
     share = 1 - (total - between) / spare / (total / (rows - 1))
     return float(share) if share > 1e-9 else 0.0
