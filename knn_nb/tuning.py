@@ -14,29 +14,73 @@ from .candidates import FEATURE_WEIGHTS_TO_TRY, SCALES_TO_TRY
 from .estimators import KNNClassifier, KNNRegressor
 from .tuner import Tuner
 
-# %% ../nbs/api/tuning.ipynb #27335449
+# %% ../nbs/api/tuning.ipynb #bb977ca7
 class KNNClassifierCV(ClassifierMixin, Tuner):
     """A `KNNClassifier` that chooses its own k, weights, scaling and feature weights.
 
+    Each of the first five parameters takes one value, or a tuple, list or range of values to try.
+    The values are those that `KNNClassifier` takes.
+
     Parameters
     ----------
-    n_neighbors, weights, metric, scale, feature_weights : one value, or a tuple to try
-    cv : int or splitter, optional
-        By default, leave-one-out, with the scaling and class weights learnt once from all rows.
+    n_neighbors : int or several, optional
+        By default 1 to 30. That range doubles, up to 480, for as long as its largest k is strictly
+        the best.
+    weights : str, function or several, default ("uniform", "distance")
+        All of them share one search.
+    metric : str, function or several, default "auto"
+        While `scale`, `feature_weights` and `p` are left alone, a table of numbers is also tried
+        under `"manhattan"`. Say `"euclidean"` to prevent that.
+    scale : None, str or several, default (None, "standard")
+        The default is just `None` for a sparse table, or a metric that does not go column by
+        column. With learnt feature weights, it has `"range"` in place of `None`.
+    feature_weights : None, "auto", list, dict or several, default (None, "auto")
+        A list of numbers is one value. The default is just `None` where weights cannot be learnt.
+        Learnt weights never see the row that is being scored.
+    cv : int, splitter or list of (train, test) pairs, optional
+        By default leave-one-out, which scores all the rows together, and learns the scaling and
+        balanced class weights once, from all the training rows. Anything else is read as
+        `GridSearchCV` reads it, and learns them again inside each fold.
     scoring : str or scorer, optional
-        By default, accuracy.
+        Any scikit-learn scorer, or a function of `(model, X, y)` for which larger is better. The
+        default is accuracy, with each row counted by its class's weight if there is a
+        `class_weight`. For `"balanced"`, that is balanced accuracy.
     p, metric_params, ties, class_weight, algorithm, leaf_size, n_jobs
-        As for `KNNClassifier`.
+        One value each, passed on to `KNNClassifier`.
 
     Attributes
     ----------
-    best_params_, best_score_, best_index_, best_estimator_, baseline_score_, cv_results_
+    best_estimator_ : KNNClassifier
+        The best candidate, fitted on all the rows. Its fitted attributes, such as `classes_` and
+        `feature_weights_`, are the tuner's too.
+    best_params_ : dict
+        Its values for the first five parameters. Equal scores go to the larger k, and then to the
+        candidate listed first.
+    best_score_ : float
+        Its cross-validated score. Being the best of many, this is a little optimistic.
+    baseline_score_ : float
+        The score of always giving the majority class, or for probabilities the classes' shares.
+    cv_results_ : dict of arrays
+        Every candidate, as `GridSearchCV` lays it out, without the times and with the standard
+        error as `sem_test_score`. Leave-one-out counts as a single split.
+    best_index_ : int
+        The best candidate's position in `cv_results_`.
+    n_splits_ : int
+        The number of folds, or of rows for leave-one-out.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["low"] * 3 + ["high"] * 3
+    >>> model = KNNClassifierCV(weights="uniform").fit(X, y)
+    >>> model.best_params_["n_neighbors"], model.predict([[3]]).tolist()
+    (4, ['low'])
     """
 
     _estimator = KNNClassifier
     _no_better = (
         "The best model scores {score:.3g}, no better than always giving the majority class. If a "
-        "class is rare, try class_weight='balanced' with scoring='balanced_accuracy'."
+        "class is rare, try class_weight='balanced' with scoring='balanced_accuracy'. Otherwise "
+        "these columns say little about the class."
     )
 
     def __init__(
@@ -64,7 +108,7 @@ class KNNClassifierCV(ClassifierMixin, Tuner):
         self.cv, self.scoring = cv, scoring
 
     def predict_proba(self, X: Any = None) -> Any:
-        """The best model's class probabilities."""
+        """The best model's share of the vote for each class, in the order of `classes_`."""
         return self._best().predict_proba(X)
 
     def score(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Any:
@@ -76,12 +120,38 @@ class KNNClassifierCV(ClassifierMixin, Tuner):
         tags.classifier_tags.multi_label = True
         return tags
 
-# %% ../nbs/api/tuning.ipynb #123ca9ca
+# %% ../nbs/api/tuning.ipynb #898517c8
 class KNNRegressorCV(RegressorMixin, Tuner):
     """A `KNNRegressor` that chooses its own k, weights, scaling and feature weights.
 
-    The parameters and attributes are those of `KNNClassifierCV`, with `aggregate` in place of
-    `class_weight`. The default score is R².
+    Parameters
+    ----------
+    n_neighbors, weights, metric, scale, feature_weights : one value, or several to try
+        As for `KNNClassifierCV`.
+    cv : int, splitter or list of (train, test) pairs, optional
+        By default leave-one-out, which scores all the rows together, and learns the scaling once,
+        from all the training rows. Anything else learns it again inside each fold. A number of
+        folds does not shuffle: for sorted rows, give `KFold(5, shuffle=True)`.
+    scoring : str or scorer, optional
+        Any scikit-learn scorer, or a function of `(model, X, y)` for which larger is better. The
+        default is R².
+    p, metric_params, ties, aggregate, algorithm, leaf_size, n_jobs
+        One value each, passed on to `KNNRegressor`.
+
+    Attributes
+    ----------
+    best_estimator_ : KNNRegressor
+        The best candidate, fitted on all the rows. Its fitted attributes are the tuner's too.
+    baseline_score_ : float
+        The score of always giving the training rows' mean, or their median.
+    best_params_, best_score_, cv_results_, best_index_, n_splits_
+        As for `KNNClassifierCV`.
+
+    Examples
+    --------
+    >>> model = KNNRegressorCV().fit([[x] for x in range(20)], [2 * x for x in range(20)])
+    >>> model.predict([[4.5]]).round(6).tolist()
+    [9.0]
     """
 
     _estimator = KNNRegressor
@@ -115,7 +185,7 @@ class KNNRegressorCV(RegressorMixin, Tuner):
         self.cv, self.scoring = cv, scoring
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Any:
-        """The best model's prediction intervals."""
+        """The best model's lower and upper ends, which should hold a share `coverage` of truths."""
         return self._best().predict_interval(X, coverage)
 
     def score(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Any:
