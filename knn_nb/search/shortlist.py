@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NOBODY', 'Lists', 'empty_lists', 'tidy', 'offer', 'write_out']
 
-# %% ../../nbs/engine/03b_shortlist.ipynb #98d6501e
+# %% ../../nbs/engine/03b_shortlist.ipynb #7f6ca714
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from knn_nb.search.vectors import (
     helper,
     kernel,
     load,
+    pasted,
     prefetch,
     repeat,
     store,
@@ -82,7 +83,7 @@ def _split(distances: Floats, rows: Rows, pivot: int, spare: Floats, spare_rows:
         after[item], after_rows[item] = spare[item], spare_rows[item]
     return left
 
-# %% ../../nbs/engine/03b_shortlist.ipynb #24ba00b6
+# %% ../../nbs/engine/03b_shortlist.ipynb #b04eafdb
 @kernel
 def tidy(lists: Lists, query: int, first: int) -> None:
     """Cut a list to its best k rows, sorted from place `first` on, and tighten its bound."""
@@ -108,7 +109,7 @@ def tidy(lists: Lists, query: int, first: int) -> None:
         lists.bounds[query], lists.bound_rows[query] = distances[kept - 1], rows[kept - 1]
 
 
-@helper
+@pasted
 def offer(lists: Lists, query: int, distance: float, row: int) -> bool:
     """Put a row on a list if it beats the bound, and say whether the bound has moved."""
     count = np.int64(lists.counts[query])

@@ -105,7 +105,7 @@ def _finder(points: Any, space: Space, has_blanks: bool, speed: Speed) -> Any:
         return SparseSearch(points, space.metric, space.ruler.stretch, speed.n_jobs)
     return DenseSearch(points, space.ruler, has_blanks, speed)
 
-# %% ../../nbs/engine/16_store.ipynb #defc14c4
+# %% ../../nbs/engine/16_store.ipynb #b42c7812
 class Store:
     """Owns a copy of some training rows, and finds the nearest of their points."""
 
@@ -129,6 +129,7 @@ class Store:
         points = _embedded(X[self.groups.firsts()] if self.groups else X, space, speed.n_jobs)
         self.size: int = points.shape[0]
         self.finder = _finder(points, space, has_blanks, speed)
+        del points  # before the copy, to keep the peak of memory down
         self.rows = X.copy() if space.embed or present is not None else None
 
     def _check_size(self, X: Any, largest: Floats) -> None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BATCH', 'Data', 'Group', 'Scratch', 'make_scratch', 'walk']
 
-# %% ../../nbs/engine/07_walk.ipynb #a60d0ced
+# %% ../../nbs/engine/07_walk.ipynb #2a92eb9d
 import math
 from typing import Any, NamedTuple
 
@@ -33,6 +33,7 @@ from knn_nb.search.vectors import (
     load,
     lowest_bit,
     panel_gaps,
+    pasted,
     prefetch,
     repeat,
     store,
@@ -40,7 +41,7 @@ from knn_nb.search.vectors import (
 from ..tables import Ruler
 from ..textbook import Floats, Rows
 
-# %% ../../nbs/engine/07_walk.ipynb #7b3cd4ac
+# %% ../../nbs/engine/07_walk.ipynb #da15c918
 class Data(NamedTuple):
     """The training rows in the tree's order, and how to measure them."""
 
@@ -61,12 +62,13 @@ class Group(NamedTuple):
     is_simple: bool  # do `simple_distance`'s conditions hold?
 
 
-@helper
+@pasted
 def _reach(data: Data, group: Group, query: int) -> float:
-    return float(group.lists.bounds[query] * data.tree_gauge.slope + group.pads[query])
+    reach: float = group.lists.bounds[query] * data.tree_gauge.slope + group.pads[query]
+    return reach
 
-# %% ../../nbs/engine/07_walk.ipynb #515b2900
-@helper
+# %% ../../nbs/engine/07_walk.ipynb #f2e43f48
+@pasted
 def _sweep(tree: Tree, data: Data, group: Group, leaf: int, members: Rows, totals: Floats) -> None:
     start, gauge, columns = tree.nodes[leaf, START], data.gauge, group.queries.shape[1]
     size = tree.nodes[leaf, STOP] - start
@@ -120,11 +122,11 @@ def make_scratch(queries: int, columns: int) -> Scratch:
     terms, waiting = np.empty((queries, 3)), np.empty((BATCH + TILE * LANES, 2), dtype=np.int64)
     return Scratch(pairs.view(np.int16), pairs, halvings, thresholds, terms, waiting)
 
-# %% ../../nbs/engine/07_walk.ipynb #d914c5e4
+# %% ../../nbs/engine/07_walk.ipynb #be2db447
 @helper
 def _queue(
-    tree: Tree,
-    data: Data,
+    order: Rows,
+    values: NDArray[Any],
     columns: int,
     slot: int,
     first: int,
@@ -136,14 +138,14 @@ def _queue(
     while passed:
         place = first + lowest_bit(passed)
         waiting[count, 0], waiting[count, 1] = slot, place
-        prefetch(tree.order, place)
+        prefetch(order, place)
         for quarter in range(5):
-            prefetch(data.values, place * columns + quarter * (min(columns, 32) - 1) // 4)
+            prefetch(values, place * columns + quarter * (min(columns, 32) - 1) // 4)
         passed, count = passed & (passed - 1), count + 1
     return count
 
 
-@helper
+@pasted
 def _confirm(data: Data, group: Group, query: int, row: NDArray[Any], number: int) -> bool:
     """Offer a row that passed the grid, and say whether the query's bound has moved."""
     point = group.queries[query]
@@ -157,8 +159,8 @@ def _confirm(data: Data, group: Group, query: int, row: NDArray[Any], number: in
         distance = exact_distance(point, row, data.ruler)
     return offer(group.lists, query, distance, number)
 
-# %% ../../nbs/engine/07_walk.ipynb #35c30738
-@helper
+# %% ../../nbs/engine/07_walk.ipynb #e1c2d570
+@pasted
 def _scan(
     tree: Tree, grid: Grid, data: Data, group: Group, leaf: int, members: Rows, scratch: Scratch
 ) -> None:
@@ -181,7 +183,9 @@ def _scan(
             if bits[0] | bits[1] | bits[2] | bits[3]:
                 for slot in range(tile, min(tile + TILE, len(members))):
                     passed = bits[slot - tile] & ((1 << min(stop - first, LANES)) - 1)
-                    count = _queue(tree, data, columns, slot, first, passed, waiting, count)
+                    count = _queue(
+                        tree.order, data.values, columns, slot, first, passed, waiting, count
+                    )
             if count >= BATCH or (first + LANES >= stop and tile + TILE >= len(members)):
                 for item in range(count):
                     slot, place = waiting[item, 0], waiting[item, 1]
