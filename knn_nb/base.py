@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['set_input_tags', 'Fitting', 'Neighbors']
 
-# %% ../nbs/models/04_base.ipynb #ab14c181
+# %% ../nbs/models/04_base.ipynb #a735f66b
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, Self
@@ -21,8 +21,8 @@ from sklearn.utils.validation import check_is_fitted
 from .decisions import Rules
 from .explaining import explanation
 from .one_query import plain_votes
-from .search.inputs import Schema, library_of, read_queries
-from .search.metrics import BY_COLUMN, column_weights, takes_blanks, takes_sparse
+from .search.inputs import Schema, library_of
+from .search.metrics import BY_COLUMN, check_graph, column_weights, takes_blanks, takes_sparse
 from .search.saving import check_format, pack_table, unpack_table, versioned
 from .search.shard import nearest_rows
 from knn_nb.search.training import (
@@ -34,6 +34,7 @@ from knn_nb.search.training import (
     check_k,
     collect,
     neighbours_of,
+    queries_for,
     read,
 )
 from .targets import read_target, read_weights
@@ -81,7 +82,7 @@ def _own_labels(X: Any) -> Any:
         return None
     return X.index.to_flat_index().copy(deep=True)
 
-# %% ../nbs/models/04_base.ipynb #f06e828a
+# %% ../nbs/models/04_base.ipynb #35caada8
 class Fitting(BaseEstimator):
     """Fits and saves. A subclass supplies `_learn_target` and `_decider`."""
 
@@ -102,17 +103,18 @@ class Fitting(BaseEstimator):
         -------
         self
         """
+        check_graph(X, self.metric)
         matrix, schema = read(X)
         y, weight = read_target(y, matrix.shape[0]), read_weights(sample_weight, matrix.shape[0])
         options = {name: getattr(self, name) for name in INDEX_OPTIONS}
         for name in ("metric_params", "feature_weights"):
             options[name] = deepcopy(options[name])
         fitted = object.__new__(type(self))
-        vars(fitted).update(given := self._given())
+        fitted.__dict__.update(given := self._given())
         target = fitted._keep(y, weight, _own_labels(X))
         fitted._decider()
         fitted._index(given, matrix, schema, target, options)
-        self.__dict__ = vars(fitted)
+        self.__dict__ = fitted.__dict__
         return self
 
     def _given(self) -> dict[str, Any]:
@@ -121,7 +123,7 @@ class Fitting(BaseEstimator):
 
     def _keep(self, y: NDArray[Any], weight: Floats | None, labels: Any) -> Any:
         self._y, self._weight, self._row_labels = y, weight, labels
-        self._available = len(y) if weight is None else np.count_nonzero(weight)
+        self._available = len(y) if weight is None else int(np.count_nonzero(weight))
         return self._learn_target(y, weight)
 
     def _index(
@@ -134,7 +136,7 @@ class Fitting(BaseEstimator):
         learnt: Floats | None = None,
     ) -> None:
         self._training = Training(matrix, schema, target, self._weight, options, learnt)
-        vars(self).update(_described(self._training))
+        self.__dict__.update(_described(self._training))
         self._made_by_fit = {*vars(self), "_made_by_fit"} - set(given)
 
     def _rules(self) -> Rules:
@@ -162,7 +164,7 @@ class Fitting(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = check_format(state)
-        vars(self).update(given := state["params"])
+        self.__dict__.update(given := state["params"])
         if "table" in state:
             matrix, schema = unpack_table(state["table"])
             target = self._keep(state["y"], state["sample_weight"], state["row_labels"])
@@ -174,7 +176,7 @@ class Fitting(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         return set_input_tags(super().__sklearn_tags__(), self.metric, self.p)
 
-# %% ../nbs/models/04_base.ipynb #fe8b63b2
+# %% ../nbs/models/04_base.ipynb #c14f0635
 class Neighbors(Fitting):
     """The methods that a classifier and a regressor have in common."""
 
@@ -191,7 +193,7 @@ class Neighbors(Fitting):
             return collect(self._training.left_out(self._question()), len(self._y), answer, like)
         if library_of(X) == "dask":
             return answer_all(rows, X, self._question(), answer, like, reader)
-        queries = read_queries(X, rows.space.schema, reader)
+        queries = queries_for(rows, X, decider.rules.k, reader)
         if short_cut and decider.is_flat and (plain := plain_votes(rows, queries, decider.rules)):
             return short_cut(decider, *plain)
         return answer_matrix(rows, queries, self._question(), answer, like)
@@ -236,7 +238,7 @@ class Neighbors(Fitting):
         k = check_count("n_neighbors", self.n_neighbors if n_neighbors is None else n_neighbors)
         if X is None:
             check_enough_to_leave_out(k, training.available)
-            everyone = training.own_rows(np.arange(training.count))
+            everyone = training.own_rows(np.arange(training.count), k)
             parts = [nearest_rows(training.rows, queries, k, own) for own, queries in everyone]
             distances, rows = map(np.concatenate, zip(*parts))
         else:
@@ -286,7 +288,7 @@ class Neighbors(Fitting):
         decider, rows = self._decider(), self._training.rows
         if X is None or library_of(X) == "dask":
             raise ValueError("explain needs the queries in memory. Pass the rows to explain as X.")
-        queries = read_queries(X, rows.space.schema, type(self).__name__)
+        queries = queries_for(rows, X, decider.rules.k, type(self).__name__)
         table = explanation(rows, queries, decider, self._y)
         for name, labels in (("query", _own_labels(X)), ("neighbor", self._row_labels)):
             if labels is not None:

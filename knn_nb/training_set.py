@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEASURE_OPTIONS', 'SPEED_OPTIONS', 'INDEX_OPTIONS', 'check_enough_to_leave_out', 'Training']
 
-# %% ../nbs/models/03a_training_set.ipynb #93b754b3
+# %% ../nbs/models/03a_training_set.ipynb #450e43b8
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .relevance import relevance
 from .search.inputs import Schema, in_memory
+from .search.metrics import check_graph
 from .search.shard import Batch, Question
 from .search.spaces import learn_space
 from .search.threads import Progress, pieces
@@ -41,7 +42,7 @@ def check_enough_to_leave_out(k: int, available: int) -> None:
             "Lower n_neighbors or give more rows."
         )
 
-# %% ../nbs/models/03a_training_set.ipynb #09a64e6d
+# %% ../nbs/models/03a_training_set.ipynb #41e31d4f
 class Training:
     """Indexed training rows, with the targets that they vote for."""
 
@@ -82,14 +83,16 @@ class Training:
         space = learn_space(X, self.schema, metric, p, params, scale, weights, present, n_jobs)
         return index_rows(X, space, self.speed, self.target, self.weight)
 
-    def own_rows(self, numbers: Rows) -> Iterator[tuple[Rows, Any]]:
-        """The training rows with the given numbers, some tens of megabytes at a time."""
+    def own_rows(self, numbers: Rows, k: int = 0) -> Iterator[tuple[Rows, Any]]:
+        """The training rows with the given numbers, some tens of megabytes at a time, as queries."""
         if not hasattr(self.rows, "take"):
             raise ValueError(
                 "X=None and intervals leave each row out, which cannot work on Dask data."
             )
         for part in pieces(len(numbers), max(2**22 // self.schema.width, 1024)):
-            yield numbers[part], self.rows.take(numbers[part])
+            own, queries = numbers[part], self.rows.take(numbers[part])
+            check_graph(queries, self.rows.space.metric, k, own)
+            yield own, queries
 
     def left_out(self, question: Question) -> Iterator[Batch]:
         """The voters for each training row, when it is left out."""
@@ -101,6 +104,6 @@ class Training:
                 if self.learns_weights:
                     X = self.rows.take(np.arange(self.count))
                     rows = self._index(X, self._learn(X, self.present & (fold_of != fold)))
-                for own, queries in self.own_rows(np.flatnonzero(fold_of == fold)):
+                for own, queries in self.own_rows(np.flatnonzero(fold_of == fold), question.k):
                     for ids, voters in rows.ask(queries, question, own, progress):
                         yield own[ids], voters

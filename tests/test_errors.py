@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
+from sklearn.neighbors import KDTree
 
 from knn_nb import KNNClassifier, KNNRegressor
 
@@ -117,6 +118,7 @@ def test_bad_sample_weights(weight, message):
         (sparse.csr_array(X), {"scale": "robust"}, "robust.*sparse"),
         (-np.ones((6, 6)), {"metric": "precomputed"}, "Negative"),
         (pl.LazyFrame({"a": Y}), {}, "collect"),
+        (KDTree(X), {}, "KDTree.*Pass the rows"),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -150,6 +152,18 @@ def test_a_bad_query(method):
     ):
         with pytest.raises(ValueError, match=message):
             ask(query)
+
+
+def test_sparse_distances_must_be_enough_and_keep_their_zeros():
+    graph = KNNRegressor(3).fit(X, Y).kneighbors_graph(X, mode="distance")  # itself and two more
+    model = KNNRegressor(3, metric="precomputed").fit(graph, Y)
+    assert model.predict(graph).tolist() == KNNRegressor(3).fit(X, Y).predict(X).tolist()
+    for call in (model.predict, model.kneighbors, lambda: model.kneighbors(graph, 4)):
+        with pytest.raises(ValueError, match="neighbours are needed.*stores only"):
+            call()
+    for call in (lambda: model.predict(graph.todok()), lambda: model.fit(graph.tobsr(), Y)):
+        with pytest.raises(TypeError, match="cannot tell a distance of 0"):
+            call()
 
 
 def test_degrees_are_refused_in_a_query_too():

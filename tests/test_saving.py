@@ -77,6 +77,15 @@ def test_round_trips(name, weight, tmp_path):
         assert vars(loaded).keys() == vars(model).keys() and repr(loaded) == repr(model)
 
 
+@pytest.mark.parametrize("zone", [None, "UTC", "+05:30", "America/Lima"])
+def test_times_keep_their_zones(zone):
+    times = pd.date_range("2024-01-01", periods=2, tz=zone)
+    table = pd.DataFrame({"day": pd.Categorical(times)}, index=times)
+    saved = pickle.dumps(KNNRegressor(1).fit(table, [10, 20]))
+    why = PlainUnpickler(io.BytesIO(saved)).load().explain(table)
+    assert why.distance.tolist() == [0, 0] and list(map(str, why.neighbor)) == list(map(str, times))
+
+
 def test_a_model_from_a_file_of_rows_outlives_the_file(tmp_path):
     np.save(tmp_path / "rows.npy", X)
     saved = pickle.dumps(KNNRegressor().fit(np.load(tmp_path / "rows.npy", mmap_mode="r"), Y))

@@ -127,6 +127,9 @@ def test_a_blank_query_among_many_classes():
     model = KNNClassifier(1).fit(np.arange(101)[:, None], [*range(100), 42])
     with pytest.warns(UserWarning, match="overall answer"):
         assert model.predict([[7], [np.nan], [99]]).tolist() == [7, 42, 99]
+    with pytest.warns(UserWarning, match="overall answer"):
+        shares = model.predict_proba([[7], [np.nan], [99]])
+    assert_allclose(shares[:, [7, 42, 99]], [[1, 0, 0], [1 / 101, 2 / 101, 1 / 101], [0, 0, 1]])
 
 
 @pytest.mark.parametrize(

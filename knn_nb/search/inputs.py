@@ -62,7 +62,7 @@ def in_memory(X: Any, option: str, remedy: str) -> Any:
         raise ValueError(f"{option} cannot work on sparse, memory-mapped or Dask data. {remedy}")
     return X
 
-# %% ../../nbs/engine/13_inputs.ipynb #469993db
+# %% ../../nbs/engine/13_inputs.ipynb #7795f7f5
 def _from_polars(column: Any) -> Any:
     import polars
 
@@ -82,6 +82,8 @@ def _as_table(X: Any) -> Any:
     kind = library_of(X), type(X).__name__
     if kind == ("polars", "LazyFrame"):
         raise TypeError("X is a Polars LazyFrame. Pass X.collect().")
+    if type(X).__module__.startswith("sklearn.neighbors"):
+        raise TypeError(f"X is a {kind[1]}. Pass the rows that it was built from.")
     if kind == ("polars", "DataFrame"):
         return pd.DataFrame({column.name: _from_polars(column) for column in X}, copy=False)
     if kind == ("pyarrow", "Table"):
@@ -113,11 +115,11 @@ def _encoded(frame: pd.DataFrame, schema: Schema) -> Any:
         matrix[:, place] = encode(values, column)
     return matrix
 
-# %% ../../nbs/engine/13_inputs.ipynb #9373c7e5
+# %% ../../nbs/engine/13_inputs.ipynb #80cf1229
 def _as_numbers(X: Any) -> Any:
     """`X` as a checked array, or a canonical sparse table, of numbers."""
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.where(X.mask, np.nan, X.data)
     if not (isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "fiub"):
         X = check_array(X, accept_sparse="csr", ensure_all_finite=False, allow_nd=True)
     if sparse.issparse(X):

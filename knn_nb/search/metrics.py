@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['POWERS', 'BY_COLUMN', 'OTHERS', 'YES_OR_NO', 'BORROWED', 'ALIASES', 'PARAMETERS', 'resolve', 'column_weights',
-           'takes_blanks', 'takes_sparse', 'check_combination']
+           'takes_blanks', 'takes_sparse', 'check_combination', 'check_graph']
 
-# %% ../../nbs/engine/14a_metrics.ipynb #6a7f72ca
+# %% ../../nbs/engine/14a_metrics.ipynb #f1e88703
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from .inputs import Schema, is_sharded
-from ..textbook import Floats
+from ..textbook import Floats, Rows
 
 # %% ../../nbs/engine/14a_metrics.ipynb #24772b59
 POWERS = {"manhattan": 1.0, "euclidean": 2.0, "chebyshev": np.inf}
@@ -144,3 +144,21 @@ def check_combination(
             problem = f"scale={scale!r} on sparse input, which centring would make dense"
     if problem:
         raise ValueError(f"metric={metric!r} cannot take {problem}.")
+
+# %% ../../nbs/engine/14a_metrics.ipynb #c520d5c4
+def check_graph(X: Any, metric: Any, k: int = 0, own: Rows | None = None) -> None:
+    """Refuse sparse distances that cannot give each row `k` neighbours, other than its `own`."""
+    if not (metric == "precomputed" and sparse.issparse(X)):
+        return
+    if X.format not in ("csr", "csc", "coo", "lil"):
+        raise TypeError(
+            f"Precomputed distances in {X.format} format cannot tell a distance of 0 from one "
+            "that is not stored. Build them as csr, csc, coo or lil."
+        )
+    stored = X.tocoo()
+    rows = stored.row if own is None else stored.row[stored.col != own[stored.row]]
+    if (fewest := np.bincount(rows, minlength=X.shape[0]).min(initial=k)) < k:
+        raise ValueError(
+            f"{k} neighbours are needed, but a row of X stores only {fewest} distances to other "
+            "rows. Store more, or ask for fewer neighbours."
+        )

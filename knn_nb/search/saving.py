@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MAKERS', 'FORMAT', 'versioned', 'check_format', 'pack_table', 'unpack_table']
 
-# %% ../../nbs/engine/22_saving.ipynb #6b00c501
+# %% ../../nbs/engine/22_saving.ipynb #d86647cc
 from collections.abc import Callable
+from datetime import timedelta, timezone
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,11 @@ from scipy import sparse
 from .inputs import Schema
 from ..tables import Column
 
-# %% ../../nbs/engine/22_saving.ipynb #b7d79dda
+# %% ../../nbs/engine/22_saving.ipynb #5fb54644
 MAKERS: dict[str, Callable[..., Any]] = {
     "pandas.Interval": pd.Interval,
-    "pandas.Timestamp": lambda text, zone: pd.Timestamp(text, tz=zone),
+    "pandas.Timestamp": pd.Timestamp,
+    "pandas.zoned": lambda utc, zone: utc.tz_localize("UTC").tz_convert(zone),
     "pandas.Timedelta": pd.Timedelta,
     "pandas.Period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
     "pandas.Index": lambda values: pd.Index(values, tupleize_cols=False),
@@ -28,14 +30,21 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "numpy.objects": lambda items, shape: np.fromiter(items, object).reshape(shape),
 }
 
-# %% ../../nbs/engine/22_saving.ipynb #14f6bd9f
+# %% ../../nbs/engine/22_saving.ipynb #b787073a
+def _zone_name(zone: Any) -> str:
+    """A time zone's name, or its fixed offset, or failing both "UTC", which keeps the instant."""
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
+    return name or str(timezone(zone.utcoffset(None) or timedelta(0)))
+
+
 def _recipe(value: Any) -> tuple[Any, ...] | None:
     match value:
         case pd.Interval():
             return "pandas.Interval", value.left, value.right, value.closed
+        case pd.Timestamp() | pd.DatetimeIndex() if value.tz is not None:
+            return "pandas.zoned", value.tz_convert(None), _zone_name(value.tz)
         case pd.Timestamp():
-            zone = getattr(value.tz, "key", None) or getattr(value.tz, "zone", None)
-            return "pandas.Timestamp", value.isoformat(), zone
+            return "pandas.Timestamp", value.to_datetime64()
         case pd.Timedelta():
             return "pandas.Timedelta", value.to_timedelta64()
         case pd.Period():
