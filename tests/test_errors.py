@@ -73,6 +73,9 @@ def test_a_bad_option_fails_at_fit(make, options, message):
         (KNNRegressor(aggregate="mode"), Y, "aggregate.*not 'mode'"),
         (KNNRegressor(), list("ababab"), "numbers.*KNNClassifier"),
         (KNNRegressor(), [1, np.inf] * 3, "infinity"),
+        (KNNRegressor(), Y * 1e308, "y contains.*beyond"),
+        (KNNRegressor(), np.ma.masked_equal(Y, 1), "blank.*row 1"),
+        (KNNRegressor(), pd.date_range("2024", periods=6), "dates.*numbers"),
         (KNNRegressor(), Y[:5], r"6 rows.*\(5,\)"),
     ],
 )
@@ -86,6 +89,7 @@ def test_a_bad_target_or_option_of_one_estimator(model, y, message):
     [
         ([1, 2], "sample_weight has shape"),
         (Y - 1, "sample_weight must be finite"),
+        (Y * 1e308, "sample_weight must be finite"),
         (Y * np.nan, "sample_weight must be finite"),
         (list("abcdef"), "sample_weight must hold numbers"),
         (Y * 0, "zero"),
@@ -118,6 +122,7 @@ def test_bad_sample_weights(weight, message):
         (sparse.csr_array(X), {"scale": "robust"}, "robust.*sparse"),
         (-np.ones((6, 6)), {"metric": "precomputed"}, "Negative"),
         (pl.LazyFrame({"a": Y}), {}, "collect"),
+        ([{"age": 30}] * 6, {}, "dict.*DataFrame"),
         (KDTree(X), {}, "KDTree.*Pass the rows"),
     ],
 )

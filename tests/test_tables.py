@@ -70,6 +70,8 @@ def test_a_new_category_matches_nothing():
 def test_text_that_looks_like_numbers_or_blanks_stays_text():
     table = pd.DataFrame({"code": ["1", "01", "1.0", "NA", "nan", ""]})
     assert_allclose(distances_to_rows(table, [["01"]]), [1, 0, 1, 1, 1, 1])
+    for dtype in (str, np.dtypes.StringDType()):
+        assert_allclose(distances_to_rows(np.array([["1"], ["01"]], dtype), [["01"]]), [1, 0])
 
 
 def test_dates_are_instants_and_durations_are_seconds():

@@ -62,7 +62,7 @@ def in_memory(X: Any, option: str, remedy: str) -> Any:
         raise ValueError(f"{option} cannot work on sparse, memory-mapped or Dask data. {remedy}")
     return X
 
-# %% ../../nbs/engine/13_inputs.ipynb #7795f7f5
+# %% ../../nbs/engine/13_inputs.ipynb #1511e6d3
 def _from_polars(column: Any) -> Any:
     import polars
 
@@ -89,7 +89,9 @@ def _as_table(X: Any) -> Any:
     if kind == ("pyarrow", "Table"):
         return X.to_pandas()
     array = X if isinstance(X, np.ndarray) else np.asarray(X)
-    if array.dtype.kind not in "OUSMm" or array.ndim != 2:
+    if array.ndim < 2 and array.size and isinstance(array.flat[0], dict):
+        raise TypeError("X must be a table, not a dict or a list of them. Make a DataFrame of it.")
+    if array.dtype.kind not in "OUSTMm" or array.ndim != 2:
         return array
     return pd.DataFrame(array if array.dtype.kind in "Mm" else np.asarray(X, dtype=object))
 
