@@ -45,10 +45,12 @@ def problems(draw):
 
 
 def index_on(path, X, **options):
-    """An index that takes the given path, whatever the size of `X`."""
+    """An index that takes the given path, whatever the size of `X` and of the search."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dense, "LARGE_TABLE", np.inf if path == "plain" else 0)
-        return NeighborIndex(X, algorithm="auto" if path == "plain" else path, **options)
+        index = NeighborIndex(X, algorithm="auto" if path == "plain" else path, **options)
+    index._rows.store.finder._compile = lambda X: None
+    return index
 
 
 def assert_textbook(found, X, Q, distance):

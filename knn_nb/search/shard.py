@@ -34,7 +34,7 @@ class Question(NamedTuple):
 Batch = tuple[Rows, Voters]
 LINES = 2**18  # in a batch, unless a single query has more
 
-# %% ../../nbs/engine/18_shard.ipynb #f1affbd2
+# %% ../../nbs/engine/18_shard.ipynb #2d071a08
 def _inside(distances: Floats, points: Rows, k: int, question: Question, size: int) -> Any:
     """Which of the points found are within the edge."""
     if not question.k:
@@ -63,7 +63,10 @@ def _widen(
         inside = _inside(distances, points, k, question, store.size)
         if width < store.size and inside[:, -1].any():
             done = ~inside[:, -1]
-            yield from _widen(store, queries, some[~done], k, 4 * width, question, None)
+            again, edge = some[~done], distances[~done, k - 1].max() * (1 + 2 * TOLERANCE)
+            closer = question._replace(radius=edge) if question.k else question
+            wider = width * (4 if len(again) > 16 else 32)
+            yield from _widen(store, queries, again, k, wider, closer, None)
             some, inside, distances, points = (
                 some[done],
                 inside[done],

@@ -58,7 +58,7 @@ class Progress:
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
-# %% ../../nbs/engine/01_threads.ipynb #4c0fa2d9
+# %% ../../nbs/engine/01_threads.ipynb #fdb18007
 def pieces(total: int, size: int) -> Iterator[slice]:
     """Slices of at most `size` that cover `range(total)`."""
     size = max(size, 1)
@@ -73,6 +73,8 @@ def spread(
     progress: Progress | None = None,
 ) -> list[Any]:
     """The results of `task` on each piece of `range(total)`, in order, computed on threads."""
+    if 0 < total <= size and not progress:
+        return [task(slice(0, total))]
     parts = list(pieces(total, size))
     threads = min(thread_count(n_jobs), len(parts)) if len(parts) > 1 else 1
     pool = ThreadPoolExecutor(threads) if threads > 1 else None

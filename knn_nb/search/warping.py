@@ -74,7 +74,7 @@ def _try_in_order(
         total = _warped_total(query, X[row], channels, window, limit, table)
         offer(lists, 0, math.sqrt(total), row)
 
-# %% ../../nbs/engine/11_warping.ipynb #12e4af3c
+# %% ../../nbs/engine/11_warping.ipynb #04be2a4f
 class WarpingSearch:
     """Finds the nearest series by dynamic time warping."""
 
@@ -94,12 +94,24 @@ class WarpingSearch:
         highs = maximum_filter1d(series, span, axis=1, mode="nearest").reshape(queries.shape)
         X, options = self.X, (self.channels, self.window, self.gauge)
 
+        k = job.rows.shape[1]
+        few = min(2 * k + 30, len(X) - 1)
+
+        def try_some(
+            query: Floats, which: Any, totals: Floats, table: Floats, lists: Lists
+        ) -> None:
+            rows = np.flatnonzero(which)
+            _try_in_order(query, X, rows[totals[rows].argsort()], totals, *options, table, lists)
+
         def search_some(part: slice) -> None:
             totals, table = np.empty(len(X)), np.empty((3, series.shape[1] + 1))
             for query in range(part.start, part.stop):
-                lists = empty_lists(1, job.rows.shape[1], job.radius)
+                lists, asked = empty_lists(1, k, job.radius), queries[query]
                 _envelope_totals(X, lows[query], highs[query], self.gauge, totals)
-                _try_in_order(queries[query], X, totals.argsort(), totals, *options, table, lists)
+                edge = np.partition(totals, few)[few]
+                try_some(asked, totals <= edge, totals, table, lists)
+                limit = limit_of(lists.bounds[0] * self.gauge.slope, self.gauge)
+                try_some(asked, (totals > edge) & (totals <= limit), totals, table, lists)
                 write_out(lists, np.array([query]), job.distances, job.rows)
 
         size = piece_size(len(queries), X.size * span / 2, self.n_jobs, 256)
