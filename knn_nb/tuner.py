@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fold', 'Space', 'HEAT_ROWS', 'HEAT_RARE_ROWS', 'Contest', 'Tuner']
 
-# %% ../nbs/models/07_tuner.ipynb #565e397d
+# %% ../nbs/models/07_tuner.ipynb #e9c99814
 import warnings
 from collections.abc import Sequence
 from inspect import signature
@@ -32,10 +32,10 @@ from .search.threads import Progress
 from .selection import best_of
 from .targets import class_weights, number_classes, read_target, read_weights
 from .textbook import Floats, Rows
-from .trials import Trial, score_trial
+from .trials import Trial, score_trials
 from .voting import TOLERANCE
 
-# %% ../nbs/models/07_tuner.ipynb #37461a61
+# %% ../nbs/models/07_tuner.ipynb #5089eafe
 Fold = tuple[Rows, Rows] | None
 Space = dict[str, Any]
 
@@ -73,10 +73,10 @@ class Contest(NamedTuple):
     def run(self, spaces: list[Space], ks: Sequence[int], folds: list[Fold]) -> list[Floats]:
         """The scores, errors and baselines, each with the folds first and then the spaces."""
         weightings, results = values_of("weights", self.tuner.weights), []
+        trials = (self.trial(space, ks[-1], fold) for fold, space in product(folds, spaces))
         with Progress(len(folds) * len(spaces), "searches") as progress:
-            for fold, space in product(folds, spaces):
-                trial = self.trial(space, ks[-1], fold)
-                results.append(score_trial(trial, self.tuner.scoring, weightings, ks))
+            for scores in score_trials(trials, self.tuner.scoring, weightings, ks):
+                results.append(scores)
                 progress.advance(1)
         fields = (np.array(field) for field in zip(*results))
         return [field.reshape(len(folds), len(spaces), *field.shape[1:]) for field in fields]

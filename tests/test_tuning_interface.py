@@ -3,6 +3,7 @@
 import io
 import pickle
 import sys
+import threading
 import tracemalloc
 
 import numpy as np
@@ -136,3 +137,21 @@ def test_progress_bar_shows_only_where_someone_watches(monkeypatch, capsys, plac
     KNNClassifierCV(3, cv=KFold(3)).fit(X, y)
     assert stream.getvalue() == "" if place == "pipe" else "/24" in stream.getvalue()
     assert capsys.readouterr().out == ""
+
+
+def test_short_trials_overlap_without_changing_the_scores(monkeypatch):
+    monkeypatch.setattr(trials, "SMALL_TABLE", 0)
+    monkeypatch.setattr(trials, "SHORT_SECONDS", np.inf)
+    threads, score_trial = set(), trials.score_trial
+
+    def watched(*args, **options):
+        threads.add(threading.current_thread())
+        return score_trial(*args, **options)
+
+    monkeypatch.setattr(trials, "score_trial", watched)
+    in_turn = KNNRegressorCV(cv=3, n_jobs=1).fit(X, y).cv_results_
+    KNNRegressorCV(3, cv=3, n_jobs=3, scoring=lambda model, X, y: 1).fit(X, y)
+    KNNRegressorCV(3, cv=3, n_jobs=3, weights=np.ones_like).fit(X, y)
+    assert threads == {threading.current_thread()}
+    overlapped = KNNRegressorCV(cv=3, n_jobs=3).fit(X, y).cv_results_
+    assert len(threads) > 1 and pd.DataFrame(overlapped).equals(pd.DataFrame(in_turn))
