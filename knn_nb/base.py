@@ -82,7 +82,7 @@ def _own_labels(X: Any) -> Any:
         return None
     return X.index.to_flat_index().copy(deep=True)
 
-# %% ../nbs/models/04_base.ipynb #35caada8
+# %% ../nbs/models/04_base.ipynb #5a0c4b10
 class Fitting(BaseEstimator):
     """Fits and saves. A subclass supplies `_learn_target` and `_decider`."""
 
@@ -95,7 +95,7 @@ class Fitting(BaseEstimator):
             An array, list, sparse matrix, pandas or Polars frame, read-only memory map or Dask
             table. It may hold text, dates and blanks, if the metric can take them.
         y : array of shape (rows,) or (rows, outputs)
-            The targets, matched to the rows by position. None may be blank.
+            The targets, matched to the rows by position. A blank one is an error.
         sample_weight : array of shape (rows,), optional
             Multiplies each row's vote. A row of weight 0 counts as absent.
 

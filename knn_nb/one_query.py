@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plain_votes', 'plain_label', 'plain_shares', 'plain_mean']
 
-# %% ../nbs/models/01a_one_query.ipynb #28838541
+# %% ../nbs/models/01a_one_query.ipynb #f560ec82
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from .decisions import ClassDecider, NumberDecider, Rules
 from .regression import weighted_mean
-from .search.shard import Shard, nearest_rows
+from .search.shard import Shard
 from .textbook import Floats
 from .voting import TOLERANCE, probabilities
 
-# %% ../nbs/models/01a_one_query.ipynb #208f06b4
+# %% ../nbs/models/01a_one_query.ipynb #5bec62ff
 def plain_votes(rows: Any, queries: Any, rules: Rules) -> tuple[NDArray[Any], Floats] | None:
     """The first targets and the votes of one query's neighbours, or None if it is no plain case."""
     k = rules.k
@@ -25,9 +25,9 @@ def plain_votes(rows: Any, queries: Any, rules: Rules) -> tuple[NDArray[Any], Fl
         return None
     if type(rows) is not Shard or rows.weight is not None or rows.count <= k:
         return None
-    if rows.space.between or rows.space.metric == "dtw":
+    if rows.store.groups or rows.space.between or rows.space.metric == "dtw":
         return None
-    distances, found = nearest_rows(rows, queries, k + 1)
+    distances, found = rows.store.nearest(rows.store.prepare(queries), k + 1)
     near = distances[0].tolist()
     for nearer, further in zip(near, near[1:]):
         if not further > nearer * (1 + TOLERANCE):
