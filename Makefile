@@ -30,7 +30,7 @@ notebooks: .venv/has-dev
 	"$(BIN)/python" .ci/rerun.py $(NOTEBOOKS)
 
 bench: .venv/has-bench
-	"$(BIN)/python" .ci/rerun.py $(BENCHMARK)
+	"$(BIN)/python" .ci/rerun.py $(BENCHMARK) nbs/index.ipynb
 
 readme: .venv/has-dev
 	.ci/need-quarto

@@ -16,7 +16,7 @@ from .copies import Groups, grouped
 from ..textbook import Floats, Rows
 from ..voting import Voters
 
-# %% ../../nbs/engine/17_ballots.ipynb #45ce549f
+# %% ../../nbs/engine/17_ballots.ipynb #0dc93873
 class Ballots(NamedTuple):
     """The ballots that the rows are pooled into."""
 
@@ -37,7 +37,7 @@ def pool_rows(points: Groups, weight: Floats, target: NDArray[Any], pool: str) -
         ballot = pd.factorize(ballot * len(values) + codes)[0]
     of_row = np.full(len(points.group), -1)
     of_row[rows] = ballot
-    first, total = grouped(of_row).firsts(), np.bincount(ballot, weight[rows])
+    first, total = grouped(of_row).firsts(), np.bincount(ballot, weight[rows]).astype(float)
     pooled = target[first]
     if pool == "mean":
         sums = [np.bincount(ballot, weight[rows] * column[rows]) for column in target.T]

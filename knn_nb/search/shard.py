@@ -34,7 +34,7 @@ class Question(NamedTuple):
 Batch = tuple[Rows, Voters]
 LINES = 2**18  # in a batch, unless a single query has more
 
-# %% ../../nbs/engine/18_shard.ipynb #2d071a08
+# %% ../../nbs/engine/18_shard.ipynb #1b1b967a
 def _inside(distances: Floats, points: Rows, k: int, question: Question, size: int) -> Any:
     """Which of the points found are within the edge."""
     if not question.k:
@@ -67,12 +67,8 @@ def _widen(
             closer = question._replace(radius=edge) if question.k else question
             wider = width * (4 if len(again) > 16 else 32)
             yield from _widen(store, queries, again, k, wider, closer, None)
-            some, inside, distances, points = (
-                some[done],
-                inside[done],
-                distances[done],
-                points[done],
-            )
+            some, inside = some[done], inside[done]
+            distances, points = distances[done], points[done]
         if len(some):
             yield some, inside.nonzero()[0], distances[inside], points[inside]
 
@@ -87,7 +83,7 @@ def _first_width(store: Store, queries: Any, k: int, question: Question) -> int:
     found = store.nearest(queries[:: count // 32], width, question.radius)
     return int(np.sort(_inside(*found, k, question, store.size).sum(axis=1))[-3]) + 1
 
-# %% ../../nbs/engine/18_shard.ipynb #b9f75b08
+# %% ../../nbs/engine/18_shard.ipynb #8022b232
 class Shard:
     """Training rows numbered from `first_row`, which answer questions."""
 
@@ -123,8 +119,10 @@ class Shard:
         for part in pieces(queries.shape[0], batch_size(queries)):
             ready = self.store.prepare(queries[part])
             width, ids = _first_width(self.store, ready, k, question), np.arange(ready.shape[0])
-            for some, *lines in _widen(self.store, ready, ids, k, width, question, progress):
-                yield from _voters(self, some + part.start, *lines, question=question, own=own)
+            for some, query, distance, point in _widen(
+                self.store, ready, ids, k, width, question, progress
+            ):
+                yield from _voters(self, some + part.start, query, distance, point, question, own)
 
     def ballots(self, pool: str) -> Ballots | None:
         """How the rows are pooled, or None if each point is just one row."""
@@ -144,14 +142,13 @@ def batch_size(queries: Any) -> int:
         min(2**21 // (width if isinstance(queries, np.ndarray) else min(width, 4096)), 2**17)
     )
 
-# %% ../../nbs/engine/18_shard.ipynb #d814a171
+# %% ../../nbs/engine/18_shard.ipynb #409cc471
 def _voters(
     shard: Shard,
     ids: Rows,
     query: Rows,
     distance: Floats,
     point: Rows,
-    *,
     question: Question,
     own: Rows | None,
 ) -> Iterator[Batch]:
@@ -171,18 +168,15 @@ def _voters(
     edges = np.append(np.flatnonzero(np.diff(batch, prepend=-1)), len(ids))
     for start, stop in zip(edges, edges[1:]):
         part = slice(*np.searchsorted(query, [start, stop]))
+        asker, near = query[part] - start, distance[part]
         ballot, line = ballots.by_point.unpack(point[part], counts[part])
         if is_ranked:
-            changes = (query[part][1:] != query[part][:-1]) | (
-                distance[part][1:] != distance[part][:-1]
-            )
+            changes = (asker[1:] != asker[:-1]) | (near[1:] != near[:-1])
             level = np.append(0, changes.cumsum())[line]
             order = np.argsort(level * shard.count + ballots.row[ballot], kind="stable")
             ballot, line = ballot[order], line[order]
-        row, *rest = (column[ballot] for column in ballots[2:])
-        voters = Voters(
-            query[part][line] - start, distance[part][line], row + shard.first_row, *rest
-        )
+        pooled = ballots.copies[ballot], ballots.weight[ballot], ballots.target[ballot]
+        voters = Voters(asker[line], near[line], ballots.row[ballot] + shard.first_row, *pooled)
         if own is not None:
             mine = own[ids[start:stop]][voters.query] - shard.first_row
             voters = _without(shard, voters, ballots.of_row, ballot, mine, question)

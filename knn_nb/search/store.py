@@ -105,7 +105,7 @@ def _finder(points: Any, space: Space, has_blanks: bool, speed: Speed) -> Any:
         return SparseSearch(points, space.metric, space.ruler.stretch, speed.n_jobs)
     return DenseSearch(points, space.ruler, has_blanks, speed)
 
-# %% ../../nbs/engine/16_store.ipynb #b42c7812
+# %% ../../nbs/engine/16_store.ipynb #f12f89bf
 class Store:
     """Owns a copy of some training rows, and finds the nearest of their points."""
 
@@ -135,7 +135,7 @@ class Store:
     def _check_size(self, X: Any, largest: Floats) -> None:
         if largest.max() > self.least_limit:
             largest = survey(X, self.space, self.speed.n_jobs, is_thorough=True)[0]
-            for column in np.flatnonzero(largest > self.limits):
+            for column in np.flatnonzero(largest > self.limits).tolist():
                 raise ValueError(
                     f"Column {self.space.schema.label(column)!r} holds {largest[column]:.3g}, "
                     "which is so large that a distance would overflow. Rescale the data."

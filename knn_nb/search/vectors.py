@@ -137,13 +137,14 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
 
     return types.void(array, types.intp), write
 
-# %% ../../nbs/engine/02_vectors.ipynb #fb39f3d4
+# %% ../../nbs/engine/02_vectors.ipynb #96a69067
 def aligned_zeros(rows: int, columns: int, dtype: Any) -> NDArray[Any]:
     """A table of zeros whose first value starts a cache line."""
     size = int(rows * columns) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, dtype=np.uint8)
     skip = -memory.ctypes.data % 64
-    return memory[skip : skip + size].view(dtype).reshape(rows, columns)
+    table: NDArray[Any] = memory[skip : skip + size].view(dtype)
+    return table.reshape(rows, columns)
 
 # %% ../../nbs/engine/02_vectors.ipynb #b07a5e22
 @_primitive

@@ -19,7 +19,7 @@ import knn_nb
 from knn_nb import KNNClassifier, KNNClassifierCV, NeighborIndex, datasets, plots
 
 assert knn_nb.__file__.startswith(sys.prefix) and find_spec("nbdev") is None
-X, y = datasets.load("penguins", target="species")
+X, y = datasets.load_xy("penguins")
 model = KNNClassifierCV().fit(X, y)
 assert model.best_score_ > 0.95
 assert len(model.explain(X[:1])) >= model.best_params_["n_neighbors"]
