@@ -23,7 +23,7 @@ from .search.training import check_choice
 from .targets import accuracy, class_weights, mean_and_deviation, number_classes, read_values
 from .textbook import Floats
 
-# %% ../nbs/api/estimators.ipynb #cf7f74f6
+# %% ../nbs/api/estimators.ipynb #cbf832a1
 class KNNClassifier(ClassifierMixin, Neighbors):
     """Predict a class by a vote among the k nearest training rows.
 
@@ -50,7 +50,7 @@ class KNNClassifier(ClassifierMixin, Neighbors):
     feature_weights : list, dict or "auto", optional
         Multiplies each column's term in the distance. A dict goes by label, and a column that it
         leaves out gets 1. `"auto"` learns them from how much of the target each column explains.
-        Left-out rows are then measured in five folds, which depend on the order of the rows.
+        Left-out rows are then measured in five folds, with weights learnt from the other four.
     ties : {"fair", "first"}, default "fair"
         Under `"fair"`, equally distant rows share the seats that they cover, and a drawn vote goes
         to the drawn class with the nearest voter, and only then to the first label. `"first"` is

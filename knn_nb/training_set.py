@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['MEASURE_OPTIONS', 'SPEED_OPTIONS', 'INDEX_OPTIONS', 'check_enough_to_leave_out', 'Training']
 
-# %% ../nbs/models/03a_training_set.ipynb #450e43b8
+# %% ../nbs/models/03a_training_set.ipynb #025d0b62
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pandas.util import hash_array
 
 from .relevance import relevance
 from .search.inputs import Schema, in_memory
@@ -26,11 +27,28 @@ MEASURE_OPTIONS = ("metric", "p", "metric_params", "scale")
 SPEED_OPTIONS = ("algorithm", "leaf_size", "n_jobs")
 INDEX_OPTIONS = (*MEASURE_OPTIONS, "feature_weights", *SPEED_OPTIONS)
 
-# %% ../nbs/models/03a_training_set.ipynb #8ebaf8de
-def _folds(present: NDArray[np.bool_], count: int) -> Rows:
+# %% ../nbs/models/03a_training_set.ipynb #27a07d97
+def _fingerprints(X: Any, schema: Schema) -> NDArray[np.uint64]:
+    """A hash of each row, which a shuffle of the rows or columns leaves unchanged."""
+    total = np.zeros(len(X), dtype=np.uint64)
+    for column, is_category in enumerate(schema.is_category()):
+        values = X[:, column].astype(float) + 0.0  # which makes -0.0 the same as 0.0
+        is_known, hashes = ~np.isnan(values), np.zeros(len(X), dtype=np.uint64)
+        if is_category and schema.columns:  # their numbers follow the order of the rows
+            names = np.array([str(name) for name in schema.columns[column].categories], object)
+            hashes[is_known] = hash_array(names)[values[is_known].astype(int)]
+        else:
+            hashes[is_known] = hash_array(values[is_known])
+        total += hash_array(hashes + hashes.sum())
+    return total
+
+
+def _folds(training: "Training", X: Any, count: int) -> Rows:
     """Each row's fold. The rows that are present are dealt out evenly."""
-    fold_of = np.zeros(len(present), dtype=np.int64)
-    fold_of[present] = np.random.default_rng(0).permutation(int(present.sum())) % count
+    fold_of, present = np.zeros(len(X), dtype=np.int64), np.flatnonzero(training.present)
+    weights = [] if training.weight is None else [training.weight[present]]
+    keys = [*weights, *training.target[present].T, _fingerprints(X[present], training.schema)]
+    fold_of[present[np.lexsort(keys)]] = np.arange(len(present)) % count
     return fold_of
 
 
@@ -42,7 +60,7 @@ def check_enough_to_leave_out(k: int, available: int) -> None:
             "Lower n_neighbors or give more rows."
         )
 
-# %% ../nbs/models/03a_training_set.ipynb #41e31d4f
+# %% ../nbs/models/03a_training_set.ipynb #ab6bbbb4
 class Training:
     """Indexed training rows, with the targets that they vote for."""
 
@@ -98,11 +116,13 @@ class Training:
         """The voters for each training row, when it is left out."""
         check_enough_to_leave_out(question.k, self.available)
         folds = min(5, self.available) if self.learns_weights else 1
-        fold_of, rows = _folds(self.present, folds), self.rows
+        fold_of, rows = np.zeros(self.count, dtype=np.int64), self.rows
+        if self.learns_weights:
+            X = self.rows.take(np.arange(self.count))
+            fold_of = _folds(self, X, folds)
         with Progress(self.count) as progress:
             for fold in range(folds):
                 if self.learns_weights:
-                    X = self.rows.take(np.arange(self.count))
                     rows = self._index(X, self._learn(X, self.present & (fold_of != fold)))
                 for own, queries in self.own_rows(np.flatnonzero(fold_of == fold), question.k):
                     for ids, voters in rows.ask(queries, question, own, progress):

@@ -216,3 +216,26 @@ def test_a_worker_that_dies_during_a_query_changes_nothing(client, tmp_path):
     client.wait_for_workers(2, timeout=60)
     assert len(before - set(client.run(os.getpid).values())) == 1
     np.testing.assert_equal(ours.kneighbors(SMOOTH_QUERIES), whole.kneighbors(SMOOTH_QUERIES))
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda table: table.shuffle("a"),
+        lambda table: table.shuffle("a", shuffle_method="disk"),
+        lambda table: table.sort_values("a"),
+        lambda table: table.merge(table[["a"]], on="a", broadcast=False),
+    ],
+)
+def test_rows_in_no_fixed_order_must_be_persisted(reorder):
+    a = np.random.default_rng(0).permutation(60)
+    table = reorder(dd.from_pandas(pd.DataFrame({"a": a, "y": 2.0 * a}), npartitions=3))
+    with pytest.raises(ValueError, match="persist"):
+        KNNRegressor(1).fit(table[["a"]], table["y"])
+
+
+def test_a_persisted_shuffle_keeps_rows_with_their_targets():
+    rows = pd.DataFrame({"a": np.arange(60), "y": 2.0 * np.arange(60)})
+    table = dd.from_pandas(rows, npartitions=3).shuffle("a").persist()
+    model = KNNRegressor(1).fit(table[["a"]], table["y"])
+    np.testing.assert_array_equal(model.predict(rows[["a"]]), rows["y"])

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from knn_nb import KNNClassifier, KNNRegressor
+from knn_nb import KNNClassifier, KNNClassifierCV, KNNRegressor, KNNRegressorCV
+from knn_nb.datasets import load_xy
 
 
 def halving(distances):
@@ -252,3 +253,13 @@ def test_distances_that_differ_by_rounding_tie_and_others_do_not():
     assert 0.3 - 0.2 != 0.2 - 0.1
     assert KNNRegressor(1).fit([[0.1], [0.3]], [10, 30]).predict([[0.2]]) == 20
     assert KNNRegressor(1).fit([[0.1], [0.3 + 1e-8]], [10, 30]).predict([[0.2]]) == 10
+
+
+@pytest.mark.parametrize("name, Tuner", [("credit", KNNClassifierCV), ("concrete", KNNRegressorCV)])
+def test_a_shuffle_changes_none_of_a_tuners_scores(name, Tuner):
+    X, y = (part[:400] for part in load_xy(name))
+    shuffled = X.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0)
+    first, second = Tuner().fit(X, y), Tuner().fit(shuffled, y[shuffled.index])
+    scores = [tuner.cv_results_["mean_test_score"] for tuner in (first, second)]
+    np.testing.assert_allclose(*scores, rtol=1e-9)
+    assert first.best_params_ == second.best_params_

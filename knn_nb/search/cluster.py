@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_distributed', 'ClusterShards', 'answer_lazily']
 
-# %% ../../nbs/engine/20_cluster.ipynb #14138008
+# %% ../../nbs/engine/20_cluster.ipynb #7a7680de
 import warnings
 from collections.abc import Callable
 from itertools import compress
@@ -15,6 +15,7 @@ import dask
 import dask.array
 import numpy as np
 import pandas as pd
+from dask.utils import key_split
 from numpy.typing import NDArray
 
 from .dense import Speed
@@ -66,13 +67,23 @@ def _common_schema(schemas: list[Schema], is_filled: list[Any]) -> Schema:
     versions = zip(*(schema.columns for schema in schemas))
     return schemas[0]._replace(columns=tuple(map(_common_column, versions, zip(*is_filled))))
 
-# %% ../../nbs/engine/20_cluster.ipynb #b71a9766
+# %% ../../nbs/engine/20_cluster.ipynb #8d8e714d
+def _check_order_is_fixed(X: Any) -> None:
+    steps = {key_split(key) for key in X.__dask_graph__()}
+    if steps & {"shuffle-partition", "shuffle-transfer", "hash-join-transfer"}:
+        raise ValueError(
+            "X comes from a Dask shuffle, merge or sort, so its rows may come in another order "
+            "each time. Run `table = table.persist()` first, and take X and y from that."
+        )
+
+# %% ../../nbs/engine/20_cluster.ipynb #1b718e86
 def _encode(block: Any, schema: Schema) -> Any:
     return read_queries(block, schema, "the model") if len(block) else np.empty((0, schema.width))
 
 
 def read_distributed(X: Any) -> tuple[Any, Schema]:
     """A Dask table as a Dask matrix of numbers with known chunks, and its schema."""
+    _check_order_is_fixed(X)
     blocks = _blocks(X)
     if not hasattr(X, "columns") and X.dtype.kind in "fiub" and X.size > 0:
         return X.rechunk({1: -1}), Schema(X.shape[1])
