@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CompiledSearch']
 
-# %% ../../nbs/engine/08_compiled.ipynb #3adca4c6
+# %% ../../nbs/engine/08_compiled.ipynb #7ba39e85
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .confirm import Gauge, gauge_for
 from .grid import make_grid
 from .plain import Job
-from .shortlist import empty_lists, write_out
+from .shortlist import Out, empty_lists
 from .sketch import learn_sketch, pads_for, project
 from .threads import piece_size, pieces, spread
 from knn_nb.search.tree import (
@@ -130,16 +130,16 @@ class CompiledSearch:
         """Find the nearest rows to each query."""
         _search(self, queries, job)
 
-# %% ../../nbs/engine/08_compiled.ipynb #64013174
-def _walk_group(search: CompiledSearch, group: Group) -> None:
+# %% ../../nbs/engine/08_compiled.ipynb #3a648fe6
+def _walk_group(search: CompiledSearch, group: Group, out: Out) -> None:
     count, columns = group.points.shape
     active = np.empty((search.levels, count + 1), dtype=np.uint32)
     stack = np.empty(search.levels + 1, dtype=np.int64)
     if search.grid is None:
-        walk(search.tree, search.data, group, active, stack, None, None, np.empty(LANES))
+        walk(search.tree, search.data, group, active, stack, None, None, np.empty(LANES), out)
     else:
         scratch = make_scratch(count, columns)
-        walk(search.tree, search.data, group, active, stack, search.grid, scratch, None)
+        walk(search.tree, search.data, group, active, stack, search.grid, scratch, None, out)
 
 
 def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
@@ -162,8 +162,8 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         asked = queries.take(some, axis=0)
         sketched = asked if points is queries else points.take(some, axis=0)
         lists = empty_lists(len(some), k, job.radius)
-        _walk_group(search, Group(asked, sketched, pads[some], homes[some], lists, is_simple))
-        write_out(lists, some, job.distances, job.rows)
+        group = Group(asked, sketched, pads[some], homes[some], lists, is_simple)
+        _walk_group(search, group, (some, job.distances, job.rows))
 
     spread(house_some, count, 2**14, n_jobs)
     order = tree.nodes[homes, START].argsort()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EUCLIDEAN', 'COSINE', 'MANHATTAN', 'JACCARD', 'Packed', 'Table', 'SparseSearch']
 
-# %% ../../nbs/engine/10_sparse.ipynb #64890d68
+# %% ../../nbs/engine/10_sparse.ipynb #838252c5
 import math
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .plain import Job
-from .shortlist import Lists, empty_lists, offer, write_out
+from .shortlist import Lists, Out, empty_lists, offer, write_out
 from .threads import piece_size, spread
 from .vectors import helper, kernel
 from ..textbook import Floats, Rows
@@ -77,7 +77,7 @@ def _add_overlaps(
             overlaps[np.uint32(rows[place])] += shared if kind == MANHATTAN else value * other
     return size
 
-# %% ../../nbs/engine/10_sparse.ipynb #0364e112
+# %% ../../nbs/engine/10_sparse.ipynb #b22abc8c
 @helper
 def _limit(bound: float, kind: int) -> float:
     """The total that goes with a distance. For Jaccard it is still to be multiplied by the union."""
@@ -87,7 +87,7 @@ def _limit(bound: float, kind: int) -> float:
 
 
 @kernel
-def _search_sparse(queries: Packed, table: Table, overlaps: Floats, lists: Lists) -> None:
+def _search_sparse(queries: Packed, table: Table, overlaps: Floats, lists: Lists, out: Out) -> None:
     rows, columns, sizes, stretch, kind = table
     keep = 1 - (len(stretch) + 16) * 2.0**-50
     for query in range(len(lists.bounds)):
@@ -107,8 +107,9 @@ def _search_sparse(queries: Packed, table: Table, overlaps: Floats, lists: Lists
                 distance = math.sqrt(total) if kind == EUCLIDEAN else total / (1 + (kind == COSINE))
             if offer(lists, query, distance, row):
                 limit = _limit(lists.bounds[query], kind)
+    write_out(lists, out)
 
-# %% ../../nbs/engine/10_sparse.ipynb #cf611bca
+# %% ../../nbs/engine/10_sparse.ipynb #104e3156
 class SparseSearch:
     """Finds the nearest rows of a sparse table, which it is given to keep."""
 
@@ -132,8 +133,8 @@ class SparseSearch:
         def search_some(part: slice) -> None:
             some = asked._replace(starts=asked.starts[part.start :])
             lists = empty_lists(part.stop - part.start, k, job.radius)
-            _search_sparse(some, self.table, np.zeros(rows), lists)
-            write_out(lists, np.arange(part.start, part.stop), job.distances, job.rows)
+            out = np.arange(part.start, part.stop), job.distances, job.rows
+            _search_sparse(some, self.table, np.zeros(rows), lists, out)
 
         size = piece_size(count, rows + self.X.nnz / 4, self.n_jobs, 2**16 // k + 1)
         spread(search_some, count, size, self.n_jobs, job.progress)

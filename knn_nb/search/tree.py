@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['START', 'STOP', 'LEFT', 'COLUMN', 'DEPTH', 'Tree', 'grow_tree', 'leaves_of', 'fit_box', 'join_boxes', 'find_homes']
 
-# %% ../../nbs/engine/04_tree.ipynb #6569fcd9
+# %% ../../nbs/engine/04_tree.ipynb #13d62928
 import math
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .confirm import Gauge
 from .threads import piece_size, spread
-from .vectors import helper, kernel, prefetch, rough
+from .vectors import helper, kernel, pasted, prefetch, rough
 from ..textbook import Floats, Rows
 
 # %% ../../nbs/engine/04_tree.ipynb #71c5a184
@@ -56,8 +56,8 @@ def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) ->
             best = column
     return best
 
-# %% ../../nbs/engine/04_tree.ipynb #7515f0af
-@helper
+# %% ../../nbs/engine/04_tree.ipynb #1cd80213
+@pasted
 def _partition(points: NDArray[Any], rows: Rows, column: int, cut: float) -> int:
     """Move the rows below the cut to the front, and return how many go left."""
     left = 0
@@ -142,7 +142,7 @@ def leaves_of(tree: Tree) -> Rows:
     leaves = np.flatnonzero(tree.nodes[:, LEFT] == 0)
     return leaves[np.argsort(tree.nodes[leaves, START])]
 
-# %% ../../nbs/engine/04_tree.ipynb #17a5052d
+# %% ../../nbs/engine/04_tree.ipynb #6e2bc806
 @helper
 def fit_box(points: NDArray[Any], rows: Rows, low: Floats, high: Floats) -> None:
     """Set `low` and `high` to the smallest box round the given rows."""
@@ -160,14 +160,14 @@ def fit_box(points: NDArray[Any], rows: Rows, low: Floats, high: Floats) -> None
             high[column] = most if most > high[column] else high[column]
 
 
-@kernel
 def join_boxes(nodes: Rows, boxes: Floats) -> None:
     """Fill in the box of every node that is not a leaf."""
-    for node in range(len(nodes) - 1, -1, -1):
-        left = nodes[node, LEFT]
-        for column in range(boxes.shape[2] if left else 0):
-            boxes[node, 0, column] = min(boxes[left, 0, column], boxes[left + 1, 0, column])
-            boxes[node, 1, column] = max(boxes[left, 1, column], boxes[left + 1, 1, column])
+    parents = np.flatnonzero(nodes[:, LEFT])
+    parents = parents[nodes[parents, DEPTH].argsort()[::-1]]
+    for level in np.split(parents, np.flatnonzero(np.diff(nodes[parents, DEPTH])) + 1):
+        left = nodes[level, LEFT]
+        boxes[level, 0] = np.minimum(boxes[left, 0], boxes[left + 1, 0])
+        boxes[level, 1] = np.maximum(boxes[left, 1], boxes[left + 1, 1])
 
 # %% ../../nbs/engine/04_tree.ipynb #a0c10f89
 @kernel

@@ -7,9 +7,10 @@ __all__ = ['Function', 'LANES', 'kernel', 'helper', 'pasted', 'rough', 'Vector',
            'aligned_zeros', 'at_most', 'lowest_bit', 'count_bits', 'add_pairs', 'halve', 'panel_gaps', 'add_product',
            'larger']
 
-# %% ../../nbs/engine/02_vectors.ipynb #513e33a9
-from collections.abc import Callable
-from contextlib import suppress
+# %% ../../nbs/engine/02_vectors.ipynb #a8903b3c
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,13 +23,25 @@ from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# %% ../../nbs/engine/02_vectors.ipynb #86fc9bac
+# %% ../../nbs/engine/02_vectors.ipynb #63fcdcc9
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` for calling from Python."""
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled.compile = _collector_paused()(compiled.compile)
     if function.__module__ != "__main__":  # in a notebook, a cache would outlive its helpers
         with suppress(RuntimeError):  # there is no folder that we may write to
             compiled.enable_caching()

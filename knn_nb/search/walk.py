@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BATCH', 'Data', 'Group', 'Scratch', 'make_scratch', 'walk']
 
-# %% ../../nbs/engine/07_walk.ipynb #2a92eb9d
+# %% ../../nbs/engine/07_walk.ipynb #079fb1c7
 import math
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from knn_nb.search.confirm import (
     simple_distance,
 )
 from .grid import TILE, Grid, round_query, screen_tile, threshold
-from .shortlist import Lists, offer, tidy
+from .shortlist import Lists, Out, offer, tidy, write_out
 from .tree import COLUMN, DEPTH, LEFT, START, STOP, Tree
 from knn_nb.search.vectors import (
     LANES,
@@ -195,8 +195,8 @@ def _scan(
                         thresholds[slot] = threshold(scratch.terms[slot], steps, gauge)
                 count = 0
 
-# %% ../../nbs/engine/07_walk.ipynb #1ce1e176
-@helper
+# %% ../../nbs/engine/07_walk.ipynb #9b00b862
+@pasted
 def _still_in(
     tree: Tree, data: Data, group: Group, node: int, done: int, before: Rows, after: Rows
 ) -> int:
@@ -209,7 +209,7 @@ def _still_in(
         count += is_near & (group.homes[query] != done)
     return count
 
-# %% ../../nbs/engine/07_walk.ipynb #e578b478
+# %% ../../nbs/engine/07_walk.ipynb #a5484433
 @kernel
 def walk(
     tree: Tree,
@@ -220,8 +220,9 @@ def walk(
     grid: Grid | None,
     scratch: Any,
     totals: Floats | None,
+    out: Out,
 ) -> None:
-    """Fill the group's short lists. The last column of `active` holds each list's length."""
+    """Search for the group. The last column of `active` holds each list's length."""
     queries, last, at_home = len(group.queries), 0, True
     while at_home:
         at_home = last < queries
@@ -252,3 +253,4 @@ def walk(
         for query in range(first, last if at_home else first):
             if group.lists.counts[query] > group.lists.k or group.lists.bounds[query] == math.inf:
                 tidy(group.lists, query, group.lists.k - 1)
+    write_out(group.lists, out)
