@@ -6,17 +6,16 @@
 __all__ = ['KNNClassifier', 'KNNRegressor', 'KNNClassifierCV', 'KNNRegressorCV', 'NeighborIndex', 'check_properties', 'condense',
            'edit']
 
-# %% ../nbs/api/package.ipynb #99ffe3e1
+# %% ../nbs/api/package.ipynb #12b7356f
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from knn_nb.prototypes import condense as condense
-    from knn_nb.prototypes import edit as edit
-
     from knn_nb.distances import check_properties as check_properties
     from knn_nb.estimators import KNNClassifier as KNNClassifier
     from knn_nb.estimators import KNNRegressor as KNNRegressor
+    from knn_nb.prototypes import condense as condense
+    from knn_nb.prototypes import edit as edit
     from knn_nb.search.index import NeighborIndex as NeighborIndex
     from knn_nb.tuning import KNNClassifierCV as KNNClassifierCV
     from knn_nb.tuning import KNNRegressorCV as KNNRegressorCV
