@@ -4,17 +4,21 @@ import os
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 from nbclient import NotebookClient
 from nbdev.clean import nbdev_clean
+from traitlets.config import Config
 
 
 def rerun(path: Path) -> None:
     """Replace the outputs of the notebook at `path`. A failing cell leaves the file untouched."""
     notebook = nbformat.read(path, as_version=4)
-    client = NotebookClient(notebook, timeout=None, record_timing=False, coalesce_streams=True)
-    client.execute(cwd=path.parent)
+    with TemporaryDirectory() as folder:  # for the kernel's sockets, so that it opens no port
+        config = Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/kernel"}})
+        client = NotebookClient(notebook, config=config, record_timing=False, coalesce_streams=True)
+        client.execute(cwd=path.parent)
     nbformat.write(notebook, path)
     nbdev_clean(str(path))
 
