@@ -27,13 +27,13 @@ MEASURE_OPTIONS = ("metric", "p", "metric_params", "scale")
 SPEED_OPTIONS = ("algorithm", "leaf_size", "n_jobs")
 INDEX_OPTIONS = (*MEASURE_OPTIONS, "feature_weights", *SPEED_OPTIONS)
 
-# %% ../nbs/models/05_training_set.ipynb #27a07d97
-def _fingerprints(X: Any, schema: Schema) -> NDArray[np.uint64]:
+# %% ../nbs/models/05_training_set.ipynb #2b6a306f
+def _fingerprints(X: Any, schema: Schema, blank: int = 0) -> NDArray[np.uint64]:
     """A hash of each row, which a shuffle of the rows or columns leaves unchanged."""
     total = np.zeros(len(X), dtype=np.uint64)
     for column, is_category in enumerate(schema.is_category()):
         values = X[:, column].astype(float) + 0.0  # which makes -0.0 the same as 0.0
-        is_known, hashes = ~np.isnan(values), np.zeros(len(X), dtype=np.uint64)
+        is_known, hashes = ~np.isnan(values), np.full(len(X), blank, dtype=np.uint64)
         if is_category and schema.columns:  # their numbers follow the order of the rows
             names = np.array([str(name) for name in schema.columns[column].categories], object)
             hashes[is_known] = hash_array(names)[values[is_known].astype(int)]
@@ -48,6 +48,8 @@ def _folds(training: "Training", X: Any, count: int) -> Rows:
     fold_of, present = np.zeros(len(X), dtype=np.int64), np.flatnonzero(training.present)
     weights = [] if training.weight is None else [training.weight[present]]
     keys = [*weights, *training.target[present].T, _fingerprints(X[present], training.schema)]
+    if np.isnan(X).any():  # 0.0 hashes to 0, so the last word goes to a hash in which a blank is 1
+        keys.insert(0, _fingerprints(X[present], training.schema, blank=1))
     fold_of[present[np.lexsort(keys)]] = np.arange(len(present)) % count
     return fold_of
 

@@ -263,3 +263,21 @@ def test_a_shuffle_changes_none_of_a_tuners_scores(name, Tuner):
     scores = [tuner.cv_results_["mean_test_score"] for tuner in (first, second)]
     np.testing.assert_allclose(*scores, rtol=1e-9)
     assert first.best_params_ == second.best_params_
+
+
+@pytest.mark.parametrize(("target", "weight"), [(1e17, 1), (5, 1e17), (1, 1e17)])
+@pytest.mark.parametrize("aggregate", ["mean", "median"])
+def test_a_huge_row_that_is_left_out_leaves_its_copies_intact(target, weight, aggregate):
+    X, y, weights = np.repeat([[0], [1]], 400, axis=0), np.repeat([1.0, 9.0], 400), np.ones(800)
+    y[0], weights[0] = target, weight
+    model = KNNRegressor(2, aggregate=aggregate).fit(X, y, weights)
+    assert model.predict()[0] == pytest.approx(1)
+
+
+def test_a_blank_and_a_zero_do_not_swap_folds_when_rows_are_shuffled():
+    rng = np.random.default_rng(0)
+    X, y = rng.choice([0, 1, np.nan], (200, 4), p=[0.5, 0.3, 0.2]), rng.integers(0, 2, 200)
+    X[:, 0], order = y + rng.integers(0, 2, 200), rng.permutation(200)
+    model = KNNRegressor(feature_weights="auto")
+    # Exact copies may swap folds, and so predictions, which leaves the score as it was.
+    assert_allclose(model.fit(X, y).score(), model.fit(X[order], y[order]).score())

@@ -16,7 +16,7 @@ from .copies import Groups, grouped
 from ..textbook import Floats, Rows
 from ..voting import Voters
 
-# %% ../../nbs/engine/21_ballots.ipynb #0dc93873
+# %% ../../nbs/engine/21_ballots.ipynb #60bdd890
 class Ballots(NamedTuple):
     """The ballots that the rows are pooled into."""
 
@@ -28,6 +28,11 @@ class Ballots(NamedTuple):
     target: NDArray[Any]
 
 
+def _dwarfs_the_rest(ballot: Rows, size: Floats) -> NDArray[np.bool_]:
+    is_giant: NDArray[np.bool_] = size > np.bincount(ballot, size)[ballot] * (1 - 1e-6)
+    return is_giant
+
+
 def pool_rows(points: Groups, weight: Floats, target: NDArray[Any], pool: str) -> Ballots:
     """Pool the rows of each point."""
     rows = points.members
@@ -35,6 +40,10 @@ def pool_rows(points: Groups, weight: Floats, target: NDArray[Any], pool: str) -
     for column in target.T if pool == "target" else []:
         codes, values = pd.factorize(column[rows])
         ballot = pd.factorize(ballot * len(values) + codes)[0]
+    if pool != "none":
+        terms = [1, *np.abs(target[rows].T)] if pool == "mean" else [1]
+        is_giant = np.any([_dwarfs_the_rest(ballot, weight[rows] * term) for term in terms], axis=0)
+        ballot = pd.factorize(2 * ballot + is_giant)[0]
     of_row = np.full(len(points.group), -1)
     of_row[rows] = ballot
     first, total = grouped(of_row).firsts(), np.bincount(ballot, weight[rows]).astype(float)

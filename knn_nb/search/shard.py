@@ -34,7 +34,7 @@ class Question(NamedTuple):
 Batch = tuple[Rows, Voters]
 LINES = 2**18  # in a batch, unless a single query has more
 
-# %% ../../nbs/engine/22_shard.ipynb #1b1b967a
+# %% ../../nbs/engine/22_shard.ipynb #bb685adb
 def _inside(distances: Floats, points: Rows, k: int, question: Question, size: int) -> Any:
     """Which of the points found are within the edge."""
     if not question.k:
@@ -81,7 +81,8 @@ def _first_width(store: Store, queries: Any, k: int, question: Question) -> int:
         return k + 3 if question.k else 32
     width = min(2 * k + 16 if question.k else 1024, store.size)
     found = store.nearest(queries[:: count // 32], width, question.radius)
-    return int(np.sort(_inside(*found, k, question, store.size).sum(axis=1))[-3]) + 1
+    usual = int(np.sort(_inside(*found, k, question, store.size).sum(axis=1))[-3])
+    return max(usual + 1, k)  # a blank query may have fewer than k rows to be compared with
 
 # %% ../../nbs/engine/22_shard.ipynb #8022b232
 class Shard:
