@@ -18,12 +18,14 @@ from sklearn.utils.validation import column_or_1d
 
 from .textbook import Floats, Rows
 
-# %% ../nbs/models/03_targets.ipynb #e2a9cc08
+# %% ../nbs/models/03_targets.ipynb #06c232af
 def read_target(y: Any, rows: int) -> NDArray[Any]:
     """A checked copy of `y`, with one dimension or with one column for each output."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     target = y.toarray() if sparse.issparse(y) else np.asarray(y).copy()
+    if not target.dtype.isnative:  # pandas cannot number labels in the other byte order
+        target = target.astype(target.dtype.newbyteorder())
     if target.dtype.kind == "U" and isinstance(y, list | tuple):  # NumPy turns NaN into "nan"
         _check_known(np.array(y, dtype=object))
     if target.ndim not in (1, 2) or len(target) != rows or not target.size:

@@ -223,3 +223,10 @@ def test_a_failed_fit_changes_nothing(make):
     with pytest.raises(ValueError, match="inf"):
         model.fit(FRAME.assign(age=np.inf), Y + 5)
     assert model.predict(X).tolist() == before
+
+
+def test_one_row_or_column_of_text_must_be_a_table():
+    with pytest.raises(ValueError, match=r"X\[\[name\]\]"):
+        KNNClassifier().fit(FRAME["home"], Y)
+    with pytest.raises(ValueError, match=r"X.iloc\[\[position\]\]"):
+        KNNClassifier().fit(FRAME, Y).predict(FRAME.iloc[0])

@@ -205,3 +205,24 @@ def test_a_refit_forgets_the_old_columns():
     assert model.effective_metric_ == "gower" and list(model.feature_names_in_) == list(COLUMNS)
     model.fit([[0], [1]], [0, 1])
     assert model.effective_metric_ == "euclidean" and not hasattr(model, "feature_names_in_")
+
+
+@pytest.mark.parametrize(("ordered", "expected"), [(False, [0, 1, 1]), (True, [0, 1, 0.5])])
+def test_arrow_dictionaries_are_categories(ordered, expected):
+    arrow = pytest.importorskip("pyarrow")
+    sizes = pd.DataFrame({"size": pd.Categorical(["small", "large", "medium"], SIZES, ordered)})
+    sizes = arrow.table(sizes).to_pandas(types_mapper=pd.ArrowDtype)
+    assert_allclose(distances_to_rows(sizes, sizes[:1]), expected)
+
+
+def test_a_large_batch_of_queries_with_fewer_than_k_comparable_rows():
+    X = [[1, 1], [2, np.nan], [3, np.nan], [4, np.nan], [5, np.nan]]
+    model = KNNRegressor(4).fit(X, [10, 20, 30, 40, 50])
+    assert_array_equal(model.predict(np.tile([np.nan, 1], (1100, 1))), 10)
+    with pytest.warns(UserWarning, match="no neighbour"):
+        assert_allclose(model.predict(np.full((1100, 2), np.nan)), 30)
+
+
+def test_labels_in_the_other_byte_order():
+    y = np.array([7, 3]).astype(np.dtype(int).newbyteorder())
+    assert KNNClassifier(1).fit([[0], [1]], y).predict([[0], [1]]).tolist() == [7, 3]

@@ -62,7 +62,7 @@ def in_memory(X: Any, option: str, remedy: str) -> Any:
         raise ValueError(f"{option} cannot work on sparse, memory-mapped or Dask data. {remedy}")
     return X
 
-# %% ../../nbs/engine/15_inputs.ipynb #1511e6d3
+# %% ../../nbs/engine/15_inputs.ipynb #f9072f7a
 def _from_polars(column: Any) -> Any:
     import polars
 
@@ -73,6 +73,14 @@ def _from_polars(column: Any) -> Any:
         column = text.cast(polars.Enum(text.drop_nulls().unique()))
     codes = column.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
     return pd.Categorical.from_codes(codes, column.dtype.categories.to_list(), is_ordered)
+
+
+def _from_arrow(values: pd.Series) -> pd.Series:
+    if not (
+        isinstance(values.dtype, pd.ArrowDtype) and hasattr(values.dtype.pyarrow_dtype, "ordered")
+    ):
+        return values
+    return pd.Series(values.array.__arrow_array__().to_pandas(), name=values.name)
 
 
 def _as_table(X: Any) -> Any:
@@ -91,6 +99,11 @@ def _as_table(X: Any) -> Any:
     array = X if isinstance(X, np.ndarray) else np.asarray(X)
     if array.ndim < 2 and array.size and isinstance(array.flat[0], dict):
         raise TypeError("X must be a table, not a dict or a list of them. Make a DataFrame of it.")
+    if array.ndim == 1 and array.size and array.dtype.kind in "OUSTMm":
+        raise ValueError(
+            "Expected 2D array, got 1D array instead. Reshape your data into rows of equal length. "
+            "From a frame, take one column as X[[name]] and one row as X.iloc[[position]]."
+        )
     if array.dtype.kind not in "OUSTMm" or array.ndim != 2:
         return array
     return pd.DataFrame(array if array.dtype.kind in "Mm" else np.asarray(X, dtype=object))
@@ -159,7 +172,7 @@ def _in_training_order(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         raise ValueError(f"X {said}. Its columns must be those that were passed during fit.")
     return frame.take(places, axis=1)
 
-# %% ../../nbs/engine/15_inputs.ipynb #f9b9deaa
+# %% ../../nbs/engine/15_inputs.ipynb #40b97467
 def read_training(X: Any) -> tuple[Any, Schema]:
     """The training table as a matrix, which may share memory with `X`, and its schema."""
     table = _as_table(X)
@@ -172,7 +185,7 @@ def read_training(X: Any) -> tuple[Any, Schema]:
     if _plain_type(table) is not None:
         columns = tuple(Column(label, "number") for label in table.columns.tolist())
     else:
-        columns = tuple(learn_column(values) for _, values in table.items())
+        columns = tuple(learn_column(_from_arrow(values)) for _, values in table.items())
     schema = Schema(len(columns), columns, hasattr(X, "columns"))
     return _encoded(table, schema), schema
 
