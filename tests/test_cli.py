@@ -228,6 +228,7 @@ def test_leaks_are_announced(call):
         ("evaluate table.csv --k 500", "500"),
         ("evaluate table.csv --metric taxi", "taxi"),
         ("evaluate table.csv --scoring best", "best"),
+        ("evaluate table.csv --target height --scoring roc_auc", "needs classes"),
         ("evaluate table.csv --encoding klingon", "klingon"),
         ("evaluate table.csv --target height --class-weight balanced", "--class-weight"),
         ("evaluate table.csv --ignore height,país,width", "no column to predict from"),
@@ -242,3 +243,27 @@ def test_an_error_names_its_cause_and_writes_nothing(call, arguments, cause):
     assert output == "" and cause in messages.splitlines()[-1]
     assert {path.name for path in Path().iterdir()} == {"table.csv", "new.csv"}
     assert Path("new.csv").read_bytes() == csv(NEW).encode()
+
+
+def test_explaining_rows_that_have_no_voters(call):
+    save("new.csv", "height,país,width\n?,?,?\n")
+    output, messages = call("predict", "table.csv", "new.csv", "--explain", *SETTINGS)
+    assert list(parse(output)["neighbors"]) == [""] and "no neighbour" in messages
+
+
+def test_predicting_a_third_time_keeps_the_earlier_answers(call):
+    save("new.csv", csv(NEW.assign(prediction="first", prediction_knn="second")))
+    answers = parse(call("predict", "table.csv", "new.csv", *SETTINGS).out)
+    assert set(answers["prediction_knn"]) == {"second"}
+    assert set(answers["prediction_knn_knn"]) <= set(TABLE["kind"])
+
+
+def test_the_chosen_options_include_the_class_weight(call):
+    output = call("evaluate", "table.csv", "--class-weight", "balanced", *SETTINGS).out
+    assert "--class-weight balanced" in output
+
+
+def test_k_must_be_a_list_of_whole_numbers(capsys):
+    with pytest.raises(SystemExit):
+        main(["evaluate", "table.csv", "--k", "1-10"])
+    assert "like 1,5,15" in capsys.readouterr().err

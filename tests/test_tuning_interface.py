@@ -155,3 +155,17 @@ def test_short_trials_overlap_without_changing_the_scores(monkeypatch):
     assert threads == {threading.current_thread()}
     overlapped = KNNRegressorCV(cv=3, n_jobs=3).fit(X, y).cv_results_
     assert len(threads) > 1 and pd.DataFrame(overlapped).equals(pd.DataFrame(in_turn))
+
+
+@pytest.mark.parametrize(
+    ("make", "scoring", "message"),
+    [
+        (KNNRegressorCV, "roc_auc", "needs classes"),
+        (KNNRegressorCV, "neg_log_loss", "needs classes"),
+        (KNNClassifierCV, "roc_auc", "there are 3. Try 'roc_auc_ovr'"),
+        (KNNClassifierCV, "f1", "there are 3. Try 'f1_macro'"),
+    ],
+)
+def test_a_scorer_that_does_not_suit_the_target(make, scoring, message):
+    with pytest.raises(ValueError, match=message):
+        make(scoring=scoring).fit(X, np.arange(30) % 3)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-# %% ../../nbs/command/07_options.ipynb #4220046f
+# %% ../../nbs/command/07_options.ipynb #e28b3f17
 def _list_of(convert: Callable[[str], Any], *choices: str) -> Callable[[str], tuple[Any, ...]]:
     """A reader of one option's comma-separated values."""
 
@@ -19,6 +19,8 @@ def _list_of(convert: Callable[[str], Any], *choices: str) -> Callable[[str], tu
         words = [word.strip().lower() for word in text.split(",")]
         if choices and not set(words) <= set(choices):
             raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}, not {text!r}")
+        if convert is int and not all(word.removeprefix("-").isdecimal() for word in words):
+            raise argparse.ArgumentTypeError(f"give whole numbers, like 1,5,15, not {text!r}")
         return tuple(None if word == "none" else convert(word) for word in words)
 
     return listed

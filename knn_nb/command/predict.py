@@ -42,7 +42,7 @@ def _warn_of_new_categories(X: pd.DataFrame, X_new: pd.DataFrame) -> None:
                 f"No training row has {name} {some(list(map(repr, unseen)), 3)}.", stacklevel=2
             )
 
-# %% ../../nbs/command/10_predict.ipynb #243d7f85
+# %% ../../nbs/command/10_predict.ipynb #ded909d6
 def _voters(model: Any, X: pd.DataFrame, labels: list[str]) -> pd.Series:
     """For each row of `X`, the rows of TABLE that voted, with their targets and shares."""
     votes = model.explain(X)
@@ -51,7 +51,8 @@ def _voters(model: Any, X: pd.DataFrame, labels: list[str]) -> pd.Series:
         f"row {row} ({target}, {share:.0%}); "
         for row, target, share in zip(votes["neighbor"], targets, votes["share"])
     ]
-    return votes.groupby("query")["text"].sum().str[:-2].reindex(X.index, fill_value="")
+    listed = votes["text"].astype(object).groupby(votes["query"]).sum()
+    return listed.str[:-2].reindex(X.index, fill_value="")
 
 
 def _answers(model: Any, X: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
@@ -65,7 +66,11 @@ def _answers(model: Any, X: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     answers.insert(0, "prediction", np.array(labels, object)[shares.argmax(axis=1)])
     return answers
 
-# %% ../../nbs/command/10_predict.ipynb #44e79227
+# %% ../../nbs/command/10_predict.ipynb #91935508
+def _unused(name: str, taken: pd.Index) -> str:
+    return _unused(f"{name}_knn", taken) if name in taken else name
+
+
 def predict(options: Namespace) -> None:
     """Run `knn-nb predict`."""
     if options.output:
@@ -79,7 +84,7 @@ def predict(options: Namespace) -> None:
     answers = _answers(model, X_new, problem.labels)
     if options.explain:
         answers["neighbors"] = _voters(model, X_new, problem.labels)
-    result = new.cells.join(answers, rsuffix="_knn")
+    result = new.cells.join(answers.rename(columns=lambda name: _unused(name, new.cells.columns)))
     if options.output:
         with whole_file(options.output) as draft, draft.open("w", encoding="utf-8") as file:
             write_table(result, file)

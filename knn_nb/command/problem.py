@@ -144,7 +144,7 @@ def read_problem(options: Namespace) -> Problem:
     _warn_of_copies(X, y)
     return Problem(table, readings, X, y, labels)
 
-# %% ../../nbs/command/08_problem.ipynb #702fb1eb
+# %% ../../nbs/command/08_problem.ipynb #7586c60c
 _MODEL_OPTIONS = (
     "n_neighbors",
     "metric",
@@ -174,7 +174,8 @@ def describe(model: Any) -> str:
     """The chosen settings, as the options that would give them again."""
     chosen, metric = model.best_params_, model.effective_metric_
     scale = chosen["scale"] or ("range" if metric == "gower" else "none")
+    balanced = " --class-weight balanced" if getattr(model, "class_weight", None) else ""
     return (
-        f"--k {chosen['n_neighbors']} --weights {chosen['weights']} --metric {metric} "
-        f"--scale {scale} --feature-weights {chosen['feature_weights'] or 'none'}"
+        f"--k {chosen['n_neighbors']} --weights {chosen['weights'] or 'uniform'} --metric {metric} "
+        f"--scale {scale} --feature-weights {chosen['feature_weights'] or 'none'}{balanced}"
     )
