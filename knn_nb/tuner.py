@@ -228,6 +228,8 @@ def _folds(contest: Contest, groups: Any) -> list[Fold]:
     folds = list(check_cv(tuner.cv, y, classifier=is_classifier(tuner)).split(X, y, groups))
     if not folds:
         raise ValueError("cv gave no folds. A generator is used up by one fit: pass a list.")
+    if not all(len(train) and len(test) for train, test in folds):
+        raise ValueError("cv gave a fold with no training rows or no test rows.")
     return folds
 
 # %% ../nbs/models/11_tuner.ipynb #9fc86b80

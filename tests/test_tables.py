@@ -226,3 +226,9 @@ def test_a_large_batch_of_queries_with_fewer_than_k_comparable_rows():
 def test_labels_in_the_other_byte_order():
     y = np.array([7, 3]).astype(np.dtype(int).newbyteorder())
     assert KNNClassifier(1).fit([[0], [1]], y).predict([[0], [1]]).tolist() == [7, 3]
+
+
+def test_a_list_of_rows_is_matched_by_label():
+    table = pd.DataFrame({"a": [0, 9], "b": [9, 0]})
+    model = KNNClassifier(1).fit(table, ["first", "second"])
+    assert model.predict([table.loc[0, ["b", "a"]]]).tolist() == ["first"]

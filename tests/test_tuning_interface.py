@@ -24,16 +24,7 @@ y = (X[:, 0] > 0.5).astype(int)
 pytestmark = pytest.mark.filterwarnings("ignore:The best model scores")
 
 
-def expected_failures(model):
-    reason = "Sample weights multiply votes. They do not repeat rows."
-    return {
-        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
-    }
-
-
-@parametrize_with_checks(
-    [KNNClassifierCV(), KNNRegressorCV()], expected_failed_checks=expected_failures
-)
+@parametrize_with_checks([KNNClassifierCV(), KNNRegressorCV()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -169,3 +160,8 @@ def test_short_trials_overlap_without_changing_the_scores(monkeypatch):
 def test_a_scorer_that_does_not_suit_the_target(make, scoring, message):
     with pytest.raises(ValueError, match=message):
         make(scoring=scoring).fit(X, np.arange(30) % 3)
+
+
+def test_an_empty_fold_is_refused():
+    with pytest.raises(ValueError, match="no test rows"):
+        KNNClassifierCV(cv=[(np.arange(30), np.arange(0))]).fit(X, y)

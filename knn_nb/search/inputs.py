@@ -87,6 +87,8 @@ def _as_table(X: Any) -> Any:
     """`X` as a pandas frame if it is a frame or holds more than numbers, or else as an array."""
     if isinstance(X, pd.DataFrame) or sparse.issparse(X):
         return X
+    if isinstance(X, list | tuple) and X and all(isinstance(row, pd.Series) for row in X):
+        return pd.DataFrame(list(X)).infer_objects()  # rows of a frame keep their labels
     kind = library_of(X), type(X).__name__
     if kind == ("polars", "LazyFrame"):
         raise TypeError("X is a Polars LazyFrame. Pass X.collect().")
