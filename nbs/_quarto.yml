@@ -14,6 +14,7 @@ format:
       method: katex
       url: /assets/katex/
     toc: true
+    tbl-colwidths: false
     code-overflow: scroll
     format-links: false
     notebook-links: false

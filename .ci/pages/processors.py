@@ -16,7 +16,7 @@ from nbdev.processors import FilterDefaults
 from reference import reference
 
 REPLACED = {"add_show_docs", "exec_show_docs", "add_fold", "mv_exports"}
-INTERNALS = {"engine", "models"}  # folders whose pages explain their code
+INTERNALS = {"command", "engine", "models"}  # folders whose pages explain their code
 Targets = dict[str, tuple[Path, str]]  # a name in backticks -> its page and anchor
 
 
