@@ -232,3 +232,9 @@ def test_a_list_of_rows_is_matched_by_label():
     table = pd.DataFrame({"a": [0, 9], "b": [9, 0]})
     model = KNNClassifier(1).fit(table, ["first", "second"])
     assert model.predict([table.loc[0, ["b", "a"]]]).tolist() == ["first"]
+
+
+def test_windows_of_one_series_are_read_by_position():
+    series = pd.Series([0.0, 1, 2, 7, 8, 9])
+    model = KNNClassifier(1).fit([series[:3], series[3:]], ["low", "high"])
+    assert model.predict([[7, 7, 7]]).tolist() == ["high"]

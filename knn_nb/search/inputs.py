@@ -83,12 +83,23 @@ def _from_arrow(values: pd.Series) -> pd.Series:
     return pd.Series(values.array.__arrow_array__().to_pandas(), name=values.name)
 
 
+def _is_rows_of_frame(X: Any) -> bool:
+    """Whether `X` is a list of series that all have the same column names, in any order."""
+    if not (isinstance(X, list | tuple) and all(isinstance(row, pd.Series) for row in X)):
+        return False
+    return len({frozenset(row.index) for row in X}) == 1 and X[0].index.inferred_type == "string"
+
+
+def _has_labels(X: Any) -> bool:
+    return hasattr(X, "columns") or _is_rows_of_frame(X)
+
+
 def _as_table(X: Any) -> Any:
     """`X` as a pandas frame if it is a frame or holds more than numbers, or else as an array."""
     if isinstance(X, pd.DataFrame) or sparse.issparse(X):
         return X
-    if isinstance(X, list | tuple) and X and all(isinstance(row, pd.Series) for row in X):
-        return pd.DataFrame(list(X)).infer_objects()  # rows of a frame keep their labels
+    if _is_rows_of_frame(X):
+        return pd.DataFrame(list(X)).infer_objects()
     kind = library_of(X), type(X).__name__
     if kind == ("polars", "LazyFrame"):
         raise TypeError("X is a Polars LazyFrame. Pass X.collect().")
@@ -188,7 +199,7 @@ def read_training(X: Any) -> tuple[Any, Schema]:
         columns = tuple(Column(label, "number") for label in table.columns.tolist())
     else:
         columns = tuple(learn_column(_from_arrow(values)) for _, values in table.items())
-    schema = Schema(len(columns), columns, hasattr(X, "columns"))
+    schema = Schema(len(columns), columns, _has_labels(X))
     return _encoded(table, schema), schema
 
 # %% ../../nbs/engine/15_inputs.ipynb #4d231172
@@ -200,7 +211,7 @@ def read_queries(X: Any, schema: Schema, reader: str) -> Any:
     table = _as_table(X)
     if is_frame := isinstance(table, pd.DataFrame):
         _check_frame(table)
-        if schema.has_labels and hasattr(X, "columns"):
+        if schema.has_labels and _has_labels(X):
             table = _in_training_order(table, schema)
     elif (table := _as_numbers(table)).ndim > 2:
         if table.shape[1] != schema.channels:
