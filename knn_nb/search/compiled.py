@@ -57,7 +57,7 @@ def _by_column(X: NDArray[Any], tree: Tree, n_jobs: int | None) -> NDArray[Any]:
 def _by_row(X: NDArray[Any], tree: Tree, n_jobs: int | None) -> NDArray[Any]:
     values, size = np.empty(X.shape, X.dtype), piece_size(len(X), X.shape[1], n_jobs, len(X))
     spread(lambda part: X.take(tree.order[part], 0, values[part], "clip"), len(X), size, n_jobs)
-    return values.ravel()
+    return values
 
 # %% ../../nbs/engine/10_compiled.ipynb #399c9822
 def _wants_grid(ruler: Ruler, has_blanks: bool, algorithm: str) -> bool:
@@ -98,11 +98,13 @@ class CompiledSearch:
             )
         leaf_size = max(leaf_size or _leaf_size(points.shape[1], has_grid), LANES)
         self.tree = grow_tree(points, tree_gauge, leaf_size, n_jobs)
-        self.grid = make_grid(points, self.tree, tree_gauge, n_jobs) if has_grid else None
-        del points
-        values = (_by_row if has_grid else _by_column)(X, self.tree, n_jobs)
+        values = (_by_row if has_grid else _by_column)(points, self.tree, n_jobs)
+        self.grid = make_grid(values, self.tree, tree_gauge, n_jobs) if has_grid else None
+        if self.sketch is not None:
+            del points, values  # the sketches, before the rows are copied
+            values = _by_row(X, self.tree, n_jobs)
         join_boxes(self.tree.nodes, self.tree.boxes)
-        self.data = Data(values, ruler, gauge, tree_gauge)
+        self.data = Data(values.ravel(), ruler, gauge, tree_gauge)
         self.levels = int(self.tree.nodes[:, DEPTH].max()) + 2
         self.is_simple = ruler.p in (1, 2) and not (has_blanks or ruler.is_category.any())
 

@@ -95,23 +95,27 @@ def _round_leaves(
     singles: NDArray[np.int16],
     pairs: NDArray[np.int32],
 ) -> None:
-    """Fill in the boxes and panels of `leaves`. `singles` and `pairs` view the same scratch row."""
+    """Fill in the boxes and panels of `leaves`. `singles` and `pairs` view one scratch panel."""
     for leaf in leaves:
         rows = tree.order[tree.nodes[leaf, START] : tree.nodes[leaf, STOP]]
         low, high = tree.boxes[leaf, 0], tree.boxes[leaf, 1]
         fit_box(points, rows, low, high)
         per_unit = grid.per_unit[leaf] = _steps_per_unit(low, high, gauge)
-        for place in range(len(rows)):
-            panel, lane = grid.first_panel[leaf] + place // LANES, place % LANES
-            total = _round_row(points[rows[place]], low, high, gauge, per_unit, singles)
-            grid.offsets[panel, lane] = math.ceil(-total / 2)
-            lanes = grid.pairs[panel, lane:]
-            for pair in range(len(pairs)):
-                lanes[pair * LANES] = pairs[pair]
+        for first in range(0, len(rows), LANES):
+            panel = grid.first_panel[leaf] + first // LANES
+            for lane in range(min(LANES, len(rows) - first)):
+                row = points[rows[first + lane]]
+                total = _round_row(row, low, high, gauge, per_unit, singles[lane])
+                grid.offsets[panel, lane] = math.ceil(-total / 2)
+            for pair in range(pairs.shape[1]):
+                lanes = grid.pairs[panel, pair * LANES :]
+                for lane in range(LANES):
+                    lanes[lane] = pairs[lane, pair]
 
 
 def make_grid(points: NDArray[Any], tree: Tree, gauge: Gauge, n_jobs: int | None) -> Grid:
-    """Round `points` to the grids of the tree's leaves, and fill in those leaves' boxes."""
+    """Round `points`, which come in the tree's order, and fill in the leaves' boxes."""
+    tree = tree._replace(order=np.arange(len(points), dtype=np.int64))
     leaves, width = leaves_of(tree), -(-points.shape[1] // 2)
     panels = -(-(tree.nodes[leaves, STOP] - tree.nodes[leaves, START]) // LANES)
     grid = Grid(
@@ -123,7 +127,7 @@ def make_grid(points: NDArray[Any], tree: Tree, gauge: Gauge, n_jobs: int | None
     grid.first_panel[leaves] = panels.cumsum() - panels
 
     def round_some(part: slice) -> None:
-        pairs = np.zeros(width, dtype=np.int32)
+        pairs = np.zeros((LANES, width), dtype=np.int32)
         _round_leaves(points, tree, leaves[part], gauge, grid, pairs.view(np.int16), pairs)
 
     size = piece_size(len(leaves), points.size / len(leaves), n_jobs, len(leaves))

@@ -78,7 +78,8 @@ def _first_width(store: Store, queries: Any, k: int, question: Question) -> int:
     if question.k and question.ties == "first":
         return k
     if count < 1024 or store.space.between:
-        return k + 3 if question.k else 32
+        spare = 64 if store.space.ruler.is_category.all() else 3  # mismatches are counts, and tie
+        return k + spare if question.k else 32
     width = min(2 * k + 16 if question.k else 1024, store.size)
     found = store.nearest(queries[:: count // 32], width, question.radius)
     usual = int(np.sort(_inside(*found, k, question, store.size).sum(axis=1))[-3])
