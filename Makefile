@@ -55,8 +55,10 @@ test-install: .venv/has-dev
 	touch $@
 
 # Not every peer has a build for every machine. The benchmark lists those that it could not load.
+# aeon asks for an older scikit-learn than the notebooks need, so the last step puts ours back.
 .venv/has-bench: .venv/has-dev
 	for peer in $$("$(BIN)/python" -c "import configparser as c; s = c.ConfigParser(); \
 	    s.read('settings.ini'); print(s['DEFAULT']['bench_requirements'])"); \
 	do "$(BIN)/python" -m pip install -q "$$peer" || echo "Going on without $$peer"; done
+	"$(BIN)/python" -m pip install -q -e '.[dev,dask]'
 	touch $@

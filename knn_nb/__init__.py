@@ -6,19 +6,18 @@
 __all__ = ['KNNClassifier', 'KNNRegressor', 'KNNClassifierCV', 'KNNRegressorCV', 'NeighborIndex', 'check_properties', 'condense',
            'edit']
 
-# %% ../nbs/api/package.ipynb #12b7356f
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+# %% ../nbs/api/package.ipynb #f5819bd6
+lazy from importlib import import_module, metadata
+lazy from typing import Any
 
-if TYPE_CHECKING:
-    from knn_nb.distances import check_properties as check_properties
-    from knn_nb.estimators import KNNClassifier as KNNClassifier
-    from knn_nb.estimators import KNNRegressor as KNNRegressor
-    from knn_nb.prototypes import condense as condense
-    from knn_nb.prototypes import edit as edit
-    from knn_nb.search.index import NeighborIndex as NeighborIndex
-    from knn_nb.tuning import KNNClassifierCV as KNNClassifierCV
-    from knn_nb.tuning import KNNRegressorCV as KNNRegressorCV
+lazy from .distances import check_properties as check_properties
+lazy from .estimators import KNNClassifier as KNNClassifier
+lazy from .estimators import KNNRegressor as KNNRegressor
+lazy from .prototypes import condense as condense
+lazy from .prototypes import edit as edit
+lazy from .search.index import NeighborIndex as NeighborIndex
+lazy from .tuning import KNNClassifierCV as KNNClassifierCV
+lazy from .tuning import KNNRegressorCV as KNNRegressorCV
 
 _all_ = [
     "KNNClassifier",
@@ -30,27 +29,15 @@ _all_ = [
     "condense",
     "edit",
 ]
-_HOMES = {
-    "KNNClassifier": "estimators",
-    "KNNRegressor": "estimators",
-    "KNNClassifierCV": "tuning",
-    "KNNRegressorCV": "tuning",
-    "NeighborIndex": "search.index",
-    "check_properties": "distances",
-    "condense": "prototypes",
-    "edit": "prototypes",
-}
 
-# %% ../nbs/api/package.ipynb #c1c68544
+# %% ../nbs/api/package.ipynb #36e03086
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"knn_nb.{_HOMES[name]}"), name)
     if name in ("datasets", "plots"):
         return import_module(f"knn_nb.{name}")
     if name == "__version__":
-        return import_module("importlib.metadata").version("knn_nb")
+        return metadata.version("knn_nb")
     raise AttributeError(f"module 'knn_nb' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, "datasets", "plots", "__version__"]
+    return [*_all_, "datasets", "plots", "__version__"]

@@ -14,15 +14,15 @@ from collections.abc import Sequence
 
 from .command.options import parser
 
+# These bring in pandas and scikit-learn, which --help should not wait for.
+lazy from .command.evaluate import evaluate
+lazy from .command.output import say
+lazy from .command.predict import predict
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the `knn-nb` command and return its exit status."""
     options = parser().parse_args(arguments)
-    # These bring in pandas and scikit-learn, which --help should not wait for.
-    from knn_nb.command.evaluate import evaluate
-    from knn_nb.command.output import say
-    from knn_nb.command.predict import predict
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     said = set()

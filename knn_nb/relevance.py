@@ -6,6 +6,8 @@
 __all__ = ['bin_numbers', 'explained_share', 'relevance']
 
 # %% ../nbs/tutorial/08_limits.ipynb #d3351c8a
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,7 +29,7 @@ def bin_numbers(values: Floats, is_category: bool) -> Rows:
     return np.where(blank, 0, np.searchsorted(edges, values, side="right"))
 
 # %% ../nbs/tutorial/08_limits.ipynb #2794d7c2
-def explained_share(bins: Rows, target: Floats | Rows) -> float:
+def explained_share(bins: Rows, target: NDArray[Any]) -> float:
     """The share of the target's variance that the bins explain, less what chance would explain."""
     rows, sizes = len(bins), np.bincount(bins)
     if target.dtype.kind == "f":

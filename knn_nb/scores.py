@@ -30,7 +30,7 @@ def _mean(values: NDArray[Any], weight: Floats) -> Any:
 # %% ../nbs/models/07_scores.ipynb #37701203
 def _by_class(truth: Rows, winner: Rows, weight: Floats) -> tuple[NDArray[Any], ...]:
     """For each class, the weight of the rows that are in it, said to be in it, and both."""
-    classes = max(truth.max(), winner.max(), 1) + 1
+    classes = max(int(truth.max()), int(winner.max()), 1) + 1
     actual, said = np.bincount(truth, weight, classes), np.bincount(winner, weight, classes)
     return actual, said, np.bincount(truth, weight * (truth == winner), classes)
 

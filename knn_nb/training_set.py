@@ -43,7 +43,7 @@ def _fingerprints(X: Any, schema: Schema, blank: int = 0) -> NDArray[np.uint64]:
     return total
 
 
-def _folds(training: "Training", X: Any, count: int) -> Rows:
+def _folds(training: Training, X: Any, count: int) -> Rows:
     """Each row's fold. The rows that are present are dealt out evenly."""
     fold_of, present = np.zeros(len(X), dtype=np.int64), np.flatnonzero(training.present)
     weights = [] if training.weight is None else [training.weight[present]]

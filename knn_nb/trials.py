@@ -28,6 +28,7 @@ from .search.threads import Progress, thread_count
 from .targets import number_classes
 from .textbook import Floats, Rows
 from .voting import probabilities
+lazy from .sweep import sweep  # which loads Numba
 
 # %% ../nbs/models/09_trials.ipynb #70b52934
 class Trial(NamedTuple):
@@ -104,8 +105,6 @@ def _digest_all(
         seats, their_asked = None, None if asked is None else asked[ids]
         for table, decider in zip(out, deciders):
             if may_compile and not callable(decider.rules.weights):
-                from knn_nb.sweep import sweep  # which loads Numba
-
                 sweep(decider, (ids, voters), ks, asked, table, model.n_jobs)
                 continue
             seats = seats or decider.rules.seats(voters)

@@ -28,7 +28,7 @@ class Voters(NamedTuple):
     weight: Floats  # their total sample weight
     target: NDArray[Any]  # their class number or value, with one column for each output
 
-    def lines(self, wanted: Rows) -> "Voters":
+    def lines(self, wanted: Rows) -> Voters:
         """The table cut down to the lines numbered `wanted`."""
         return Voters._make(column.take(wanted, axis=0) for column in self)
 
@@ -49,7 +49,7 @@ class Seats(NamedTuple):
     tied: Rows  # how many rows are level with it, its own included
     k: int
 
-    def first(self, k: int) -> "Seats":
+    def first(self, k: int) -> Seats:
         """The voters who still have a claim when there are only `k` seats."""
         claims = np.flatnonzero(self.nearer < k)
         if len(claims) == len(self.nearer):  # all of them, so nothing need be copied

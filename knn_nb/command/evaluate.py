@@ -15,9 +15,11 @@ from pandas.util import hash_pandas_object
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import train_test_split
+lazy from matplotlib.figure import Figure
 
 from .output import check_output, count, say, whole_file
 from .problem import Problem, describe, fit, read_problem
+lazy from .. import plots
 
 # %% ../../nbs/command/09_evaluate.ipynb #267c70df
 def _split(problem: Problem, seed: int) -> list[Any]:
@@ -66,10 +68,6 @@ def _number(value: float) -> str:
 
 # %% ../../nbs/command/09_evaluate.ipynb #6ff17609
 def _save_plot(model: Any, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    from knn_nb import plots
-
     plots.use_style()
     figure = Figure(layout="constrained")
     plots.plot_scores(model, ax=figure.subplots())

@@ -17,6 +17,7 @@ from scipy.spatial.distance import cdist
 from .plain import Job, PlainSearch, best_of, contenders
 from ..tables import Ruler, table_distance
 from ..textbook import Floats, Rows
+lazy from .compiled import CompiledSearch
 
 # %% ../../nbs/engine/13_dense.ipynb #bd60ee48
 class Speed(NamedTuple):
@@ -86,8 +87,6 @@ class DenseSearch:
             self.search = SmallSearch(X, ruler, has_blanks)
 
     def _compile(self, X: NDArray[Any]) -> None:
-        from knn_nb.search.compiled import CompiledSearch
-
         self.search, DenseSearch.spent = CompiledSearch(X, *self.options), math.inf
 
     def take(self, rows: Rows) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
+lazy import polars
 
 from ..tables import Column, encode, learn_column
 
@@ -64,8 +65,6 @@ def in_memory(X: Any, option: str, remedy: str) -> Any:
 
 # %% ../../nbs/engine/15_inputs.ipynb #f9072f7a
 def _from_polars(column: Any) -> Any:
-    import polars
-
     if column.dtype not in (polars.String, polars.Categorical, polars.Enum):
         return column.to_numpy()
     if not (is_ordered := column.dtype == polars.Enum):

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
+lazy import dask
+lazy import dask.array
 
 from ..scaling import SCALES, Scaling, Summary, combine, quartiles_of, scaling_from, summarise
 from .inputs import in_memory, library_of
@@ -30,9 +32,6 @@ def _summary(X: Any, present: Any, n_jobs: int | None) -> Summary:
         low, high = min_max_axis(X, 0)
         return Summary(np.full(len(mean), X.shape[0]), low, high, mean, np.sqrt(variance))
     if library_of(X) == "dask":
-        import dask
-        import dask.array
-
         blocks = X.rechunk((size, -1)).to_delayed().ravel()
         masks = dask.array.from_array(present, size).to_delayed()
         return combine(dask.compute(*map(dask.delayed(_summarise_present), blocks, masks)))

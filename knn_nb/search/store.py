@@ -19,6 +19,8 @@ from .plain import Job, PlainSearch, new_job
 from .spaces import Space
 from .threads import Progress, pieces, spread
 from ..textbook import Floats, Rows
+lazy from .sparse import SparseSearch
+lazy from .warping import WarpingSearch
 
 # %% ../../nbs/engine/20_store.ipynb #7ae4aa26
 def _survey_block(block: Any, space: Space, is_thorough: bool) -> tuple[Floats, bool]:
@@ -96,12 +98,8 @@ def _finder(points: Any, space: Space, has_blanks: bool, speed: Speed) -> Any:
     if space.between:
         return PlainSearch(points.copy(), space.between, points.shape[0])
     if space.metric == "dtw":
-        from knn_nb.search.warping import WarpingSearch
-
         return WarpingSearch(points, space.params["channels"], space.params["window"], speed.n_jobs)
     if sparse.issparse(points):
-        from knn_nb.search.sparse import SparseSearch
-
         return SparseSearch(points, space.metric, space.ruler.stretch, speed.n_jobs)
     return DenseSearch(points, space.ruler, has_blanks, speed)
 
@@ -112,7 +110,7 @@ class Store:
     def __init__(self, X: Any, space: Space, speed: Speed, present: Any = None) -> None:
         X, self.speed, self.is_sparse = _standard(X, speed.n_jobs), speed, sparse.issparse(X)
         stretch = space.ruler.stretch
-        is_extreme = stretch.max() > 1e30 or stretch[stretch > 0].min(initial=1) < 1e-30
+        is_extreme = bool(stretch.max() > 1e30 or stretch[stretch > 0].min(initial=1) < 1e-30)
         largest, has_blanks = survey(X, space, speed.n_jobs, is_extreme)
         if space.metric == "precomputed" and X.min() < 0:
             raise ValueError("Negative values in data: a precomputed distance must be 0 or more.")

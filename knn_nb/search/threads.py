@@ -47,7 +47,7 @@ class Progress:
         elif time.monotonic() - self.began > self.patience and _is_watched():
             self.bar = tqdm(total=self.total, initial=self.done, unit=f" {self.unit}", leave=False)
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         return self
 
     def __exit__(self, *error: object) -> None:

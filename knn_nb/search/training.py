@@ -24,6 +24,7 @@ from .spaces import Space
 from .threads import Progress
 from ..textbook import Floats
 from ..voting import Voters
+lazy from .cluster import ClusterShards, answer_lazily, read_distributed
 
 # %% ../../nbs/engine/25_training.ipynb #6f87baf2
 def check_count(name: str, value: Any) -> int:
@@ -66,8 +67,6 @@ def read(X: Any) -> tuple[Any, Schema]:
     """Any training table as a matrix of numbers, and its schema."""
     if library_of(X) != "dask":
         return read_training(X)
-    from knn_nb.search.cluster import read_distributed
-
     return read_distributed(X)
 
 
@@ -81,8 +80,6 @@ def index_rows(
     """The rows of the matrix `X`, ready to be asked: one shard, or several."""
     if library_of(X) != "dask":
         return (MappedShards if is_sharded(X) else Shard)(X, space, speed, target, weight)
-    from knn_nb.search.cluster import ClusterShards
-
     return ClusterShards(X, space, speed, target, weight)
 
 # %% ../../nbs/engine/25_training.ipynb #25b47ef2
@@ -116,8 +113,6 @@ def answer_all(
 ) -> Any:
     """The answer for each row of the table `X`; a lazy one if `X` is a Dask table."""
     if library_of(X) == "dask":
-        from knn_nb.search.cluster import answer_lazily
-
         return answer_lazily(rows, X, question, answer, like)
     return answer_matrix(rows, queries_for(rows, X, question.k, reader), question, answer, like)
 

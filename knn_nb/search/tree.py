@@ -140,7 +140,7 @@ def grow_tree(points: NDArray[Any], gauge: Gauge, leaf_size: int, n_jobs: int | 
 def leaves_of(tree: Tree) -> Rows:
     """The leaves, in the order of their rows."""
     leaves = np.flatnonzero(tree.nodes[:, LEFT] == 0)
-    return leaves[np.argsort(tree.nodes[leaves, START])]
+    return leaves.take(np.argsort(tree.nodes[leaves, START]))
 
 # %% ../../nbs/engine/06_tree.ipynb #6e2bc806
 @helper
