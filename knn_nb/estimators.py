@@ -59,8 +59,8 @@ class KNNClassifier(ClassifierMixin, Neighbors):
         Multiplies the votes for each class. `"balanced"` gives every class the same total over
         the training rows. A list has one item for each output.
     algorithm : {"auto", "kd_tree", "ball_tree", "brute"}, default "auto"
-        `"kd_tree"` and `"brute"` force a layout on a large table, and `"ball_tree"` means
-        `"auto"`. Never changes the answer.
+        A large table gets a tree whose leaves are screened in whole numbers. `"kd_tree"` does
+        without that screen, and the others mean `"auto"`. Never changes the answer.
     leaf_size : int, optional
         The most rows in a leaf of the tree. Never changes the answer.
     n_jobs : int, optional

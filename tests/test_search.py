@@ -9,6 +9,8 @@ from scipy import sparse
 from knn_nb import NeighborIndex
 from knn_nb.distances import chebyshev, cosine, dtw, euclidean, manhattan, minkowski
 from knn_nb.search import dense
+from knn_nb.search.vectors import HAS_BYTES
+from knn_nb.search.words import NARROW_SQUARES
 from knn_nb.tables import table_distance
 from knn_nb.textbook import nearest
 
@@ -111,6 +113,44 @@ def test_blanks_and_weights(path, metric, blanks_in_rows):
     index = index_on(path, X, metric=metric, feature_weights=np.arange(7) / 3, leaf_size=32)
     ruler = index._rows.space.ruler
     assert_textbook(index.query(Q, 9), X, Q, lambda a, b: table_distance(b, a, ruler))
+
+
+def uses_bytes(index):
+    """For each leaf, whether its grid is a narrow one."""
+    leaves = index._rows.store.finder.search.grid.leaves
+    return leaves["kind"][leaves["per_unit"] > 0] >= NARROW_SQUARES
+
+
+@pytest.mark.parametrize("distance", [euclidean, manhattan])
+@pytest.mark.parametrize("columns", [24, 25, 38, 67])
+@pytest.mark.parametrize("name", ["normal", "grid", "tenths", "offset", "huge", "tiny"])
+def test_rows_screened_as_bytes(name, columns, distance):
+    table = DATA[name](np.random.default_rng(columns), (1215, columns))
+    X, Q = table[:1203], table[1203:]
+    low, high = X.min(axis=0), X.max(axis=0)
+    Q[:3] = X[7], low, high  # the corners are far enough from some rows for a total to wrap
+    Q[3:8] += np.array([[0.1], [0.3], [-1], [3], [-9]]) * (high - low)
+    Q[8, 0], Q[9, -1] = high[0] + (high - low)[0], low[-1] - 0.1 * (high - low)[-1]
+    index = index_on("brute", X, metric=distance.__name__, leaf_size=400)
+    assert uses_bytes(index).any() == HAS_BYTES
+    for k in (1, 11, 250):
+        assert_textbook(index.query(Q, k), X, Q, distance)
+
+
+@pytest.mark.parametrize("distance", [euclidean, manhattan])
+def test_an_outlier_denies_bytes_to_its_own_leaf_alone(distance):
+    X, Q = np.split(np.random.default_rng(0).normal(size=(2010, 30)), [2000])
+    X[1001], Q[0], Q[1] = 1e4, 1e4 + Q[0], Q[1] * 1e30
+    index = index_on("brute", X, metric=distance.__name__, leaf_size=600)
+    assert not uses_bytes(index).all() and uses_bytes(index).any() == HAS_BYTES
+    assert_textbook(index.query(Q, 5), X, Q, distance)
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("k", [3, 70])
+def test_many_queries_with_different_homes(path, k):
+    X, Q = np.split(np.random.default_rng(0).normal(size=(1203, 2)), [900])
+    assert_textbook(index_on(path, X, leaf_size=32).query(Q, k), X, Q, euclidean)
 
 
 @pytest.mark.parametrize("offset, spread", [(0, 1.0), (1e9, 1.0), (0, 1e-100), (0, 1e100)])

@@ -109,3 +109,12 @@ def test_on_a_generic_processor_with_bounds_checks(tmp_path):
         NUMBA_BOUNDSCHECK="1",
         NUMBA_CACHE_DIR=str(tmp_path),
     )
+
+
+def test_bytes_with_bounds_checks(tmp_path):
+    python(
+        *("-m", "pytest", Path(__file__).with_name("test_search.py"), "-p", "no:cacheprovider"),
+        *("-k", "bytes"),
+        NUMBA_BOUNDSCHECK="1",
+        NUMBA_CACHE_DIR=str(tmp_path),
+    )

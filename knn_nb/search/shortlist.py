@@ -37,7 +37,7 @@ class Lists(NamedTuple):
     distances: Floats
     rows: Rows
     counts: NDArray[np.uint32]
-    bounds: Floats
+    bounds: Floats  # with a spare panel, for the last one to read into
     bound_rows: Rows  # the row at each bound, which settles a tie with it
 
 
@@ -45,7 +45,7 @@ def empty_lists(queries: int, k: int, radius: float) -> Lists:
     """A short list for each query, with nobody on it yet."""
     size = 2 * k * (queries + 2) + LANES + 2
     distances, rows = np.empty(size), np.empty(size, dtype=np.int64)
-    bounds, bound_rows = np.empty(queries), np.empty(queries, dtype=np.int64)
+    bounds, bound_rows = np.empty(queries + LANES), np.empty(queries, dtype=np.int64)
     bounds[:], bound_rows[:] = abs(radius), NOBODY
     return Lists(k, distances, rows, np.zeros(queries, dtype=np.uint32), bounds, bound_rows)
 
@@ -88,7 +88,7 @@ def _split(distances: Floats, rows: Rows, pivot: int, spare: Floats, spare_rows:
 @kernel
 def tidy(lists: Lists, query: Whole, first: Whole) -> None:
     """Cut a list to its best k rows, sorted from place `first` on, and tighten its bound."""
-    room, end = 2 * lists.k, 2 * lists.k * len(lists.bounds)
+    room, end = 2 * lists.k, 2 * lists.k * len(lists.counts)
     distances, rows = lists.distances[room * query :], lists.rows[room * query :]
     spare, spare_rows = lists.distances[end:], lists.rows[end:]
     stops, start, waiting, chance = spare_rows[room + LANES :], 0, 1, 1
