@@ -67,10 +67,10 @@ def minkowski(a: ArrayLike, b: ArrayLike, p: float) -> Floats:
 # %% ../nbs/tutorial/02_distances.ipynb #aa9c8e31
 def direction(a: ArrayLike) -> Floats:
     """`a` shrunk to length 1, with one more column that is 1 for a row of zeros alone."""
-    a = np.asarray(a)
-    arrow = np.empty((*a.shape[:-1], a.shape[-1] + 1))
-    arrow[..., :-1], arrow[..., -1] = a, ~a.any(axis=-1)
-    arrow /= np.abs(arrow).max(axis=-1, keepdims=True)  # so that no square can overflow
+    a = np.asarray(a, dtype=float)
+    largest = np.abs(a).max(axis=-1, keepdims=True)
+    arrow = np.concatenate([a, largest == 0], axis=-1)
+    arrow /= np.where(largest == 0, 1, largest)  # so that no square can overflow
     arrow /= np.sqrt((arrow * arrow).sum(axis=-1, keepdims=True))
     return arrow
 

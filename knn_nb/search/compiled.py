@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .confirm import Gauge, gauge_for
 from .grid import make_grid
-from .leaves import Data, Group, make_scratch
+from .leaves import Data, Group, Scratch, make_scratch
 from .plain import Job
 from .shortlist import Out, empty_lists
 from .sketch import learn_sketch, pads_for, project
@@ -80,10 +80,11 @@ def _wants_grid(ruler: Ruler, has_blanks: bool, algorithm: str) -> bool:
     return algorithm != "kd_tree"
 
 
-def _leaf_size(columns: int, has_grid: bool) -> int:
-    if has_grid:
-        return min(160 * columns, 2048) if columns < 24 else 4096
-    return min(64 * max(columns - 2, 2), 512)
+def _leaf_sizes(columns: int, has_grid: bool, asked: int | None) -> tuple[int, int]:
+    usual = min(160 * columns, 2048) if has_grid else min(64 * max(columns - 2, 2), 512)
+    if asked:
+        return max(asked, LANES), max(asked, LANES)
+    return usual, 4 * usual if has_grid and columns >= 24 else usual
 
 # %% ../../nbs/engine/14_compiled.ipynb #a3e44c16
 class CompiledSearch:
@@ -112,8 +113,8 @@ class CompiledSearch:
             tree_gauge = Gauge(
                 2.0, np.ones(points.shape[1]), np.full(points.shape[1], np.inf), slope
             )
-        leaf_size = max(leaf_size or _leaf_size(points.shape[1], has_grid), LANES)
-        self.tree = grow_tree(points, tree_gauge, leaf_size, n_jobs)
+        leaf_sizes = _leaf_sizes(points.shape[1], has_grid, leaf_size)
+        self.tree = grow_tree(points, tree_gauge, leaf_sizes, n_jobs)
         values, self.grid = _packed(points, self.tree, has_grid, n_jobs), None
         if has_grid:
             self.grid = make_grid(values, self.tree, tree_gauge, self.sketch is None, n_jobs)
@@ -123,6 +124,7 @@ class CompiledSearch:
         self.data = Data(values.ravel(), self.tree.order, ruler, gauge, tree_gauge)
         leaves = self.tree.nodes[leaves_of(self.tree)]
         self.largest_leaf = int((leaves[:, STOP] - leaves[:, START]).max())
+        self.spare_scratch: list[Scratch] = []
         self.levels = int(self.tree.nodes[:, DEPTH].max()) + 2
         self.is_simple = ruler.p in (1, 2) and not (has_blanks or ruler.is_category.any())
 
@@ -151,10 +153,17 @@ class CompiledSearch:
         _search(self, queries, job)
 
 # %% ../../nbs/engine/14_compiled.ipynb #3a648fe6
+_SPARE = np.zeros(LANES)  # pads for a group's last panel to read into
+
+
 def _walk_group(search: CompiledSearch, group: Group, homes: Rows, out: Out) -> None:
     route, grid = make_route(group.points, homes, search.levels), search.grid
-    scratch = make_scratch(search.largest_leaf, group.points.shape[1], grid is not None)
+    try:
+        scratch = search.spare_scratch.pop()
+    except IndexError:
+        scratch = make_scratch(search.largest_leaf, group.points.shape[1], grid is not None)
     walk(search.tree, search.data, group, route, grid, grid is None or None, scratch, out)
+    search.spare_scratch.append(scratch)
 
 
 def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
@@ -177,7 +186,7 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         asked = queries.take(some, axis=0)
         sketched = asked if points is queries else points.take(some, axis=0)
         lists = empty_lists(len(some), k, job.radius)
-        group = Group(asked, sketched, np.append(pads[some], np.zeros(LANES)), lists, is_simple)
+        group = Group(asked, sketched, np.concatenate((pads[some], _SPARE)), lists, is_simple)
         _walk_group(search, group, homes[some], (some, job.distances, job.rows))
 
     spread(house_some, count, 2**14, n_jobs)
@@ -185,4 +194,5 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
     values = search.shape[0] * points.shape[1]
     cost = values / (100 if search.grid is not None and is_simple else 20) + 100 * k
     most = min(max(2**16 // points.shape[1], 64), 1024, 2**16 // k + 1)
-    spread(search_some, count, piece_size(count, cost, n_jobs, most), n_jobs, job.progress)
+    size = piece_size(count, cost, n_jobs, most, per_thread=min(1 + count // 256, 4))
+    spread(search_some, count, size, n_jobs, job.progress)

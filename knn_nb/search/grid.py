@@ -65,7 +65,7 @@ def _narrow_steps(reaches: Floats, sample: Floats, gauge: Gauge) -> tuple[Floats
     else:
         per_unit, edge = 127 / widest, 127
     slack = 2 * (math.sqrt(columns / 12) if gauge.power == 2 else columns / 4)
-    harmless = np.minimum(apart[:, 2] / 16, (apart[:, 8] - apart[:, 0]) / 2.5)
+    harmless = np.minimum(apart[:, 1] / 24, (apart[:, 8] - apart[:, 0]) / 2.5)
     return per_unit * (slack < harmless * per_unit), edge
 
 # %% ../../nbs/engine/08_grid.ipynb #80f1271b

@@ -26,7 +26,16 @@ from .grid import Grid, Lines, make_lines
 from .picking import STACK, cut_for, mark, pick
 from .screen import TILE, allow_for_halving, limit_for, round_query, score_tile
 from .shortlist import Lists, offer, tidy
-from .vectors import LANES, aligned_zeros, pasted, prefetch, repeat, smaller, store
+from knn_nb.search.vectors import (
+    LANES,
+    aligned_zeros,
+    helper,
+    pasted,
+    prefetch,
+    repeat,
+    smaller,
+    store,
+)
 from ..tables import Ruler
 from ..textbook import Floats, Rows
 
@@ -100,17 +109,18 @@ def _screen(
             allow_for_halving(scratch.totals[slot], parts, scratch.halvings[slot])
 
 # %% ../../nbs/engine/12_leaves.ipynb #a7befd96
-@pasted
+@helper
 def _distance(data: Data, group: Group, query: int, row: NDArray[Any]) -> float:
     """The distance to a row that has passed the grid, or NaN if it is surely beyond the bound."""
     point = group.queries[query]
+    if group.is_simple and len(point) < 24:
+        return simple_distance(point, row, data.ruler)
     limit = limit_of(group.lists.bounds[query] * data.gauge.slope, data.gauge)
-    if not group.is_simple:
-        is_far = box_total(point, row, row, data.gauge) > limit
-        return math.nan if is_far else exact_distance(point, row, data.ruler)
-    if len(point) >= 24 and row_total(point, row, data.gauge) > limit:
-        return math.nan
-    return simple_distance(point, row, data.ruler)
+    if group.is_simple:
+        is_far = row_total(point, row, data.gauge) > limit
+        return math.nan if is_far else simple_distance(point, row, data.ruler)
+    is_far = box_total(point, row, row, data.gauge) > limit
+    return math.nan if is_far else exact_distance(point, row, data.ruler)
 
 
 @pasted
@@ -122,7 +132,7 @@ def _send_for(data: Data, columns: int, start: int, places: Rows) -> None:
             prefetch(data.values, (start + place) * columns + column)
 
 # %% ../../nbs/engine/12_leaves.ipynb #a690f12b
-@pasted
+@helper
 def _limit(data: Data, group: Group, query: int, scratch: Scratch, slot: int, most: Any) -> Any:
     reach = group.lists.bounds[query] * data.tree_gauge.slope + group.pads[query]
     return scratch.totals.dtype.type(limit_for(scratch.terms[slot], reach, data.tree_gauge, most))

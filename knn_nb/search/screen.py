@@ -39,7 +39,7 @@ def limit_for(terms: Floats, reach: float, gauge: Gauge, ceiling: float) -> floa
     return most if most > -(2.0**31) else -(2.0**31)
 
 # %% ../../nbs/engine/09_screen.ipynb #1fe70444
-@pasted
+@helper
 def round_query(
     point: Floats, centre: Floats, gauge: Gauge, leaf: Any, lines: Lines, slot: int, terms: Floats
 ) -> int:

@@ -7,10 +7,15 @@ __all__ = ['Sketch', 'project', 'pads_for', 'learn_sketch']
 
 # %% ../../nbs/engine/10_sketch.ipynb #5654e5cb
 import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from .threads import piece_size, spread
 from .vectors import LANES, add_product, aligned_zeros, kernel, load, repeat, store
@@ -87,6 +92,21 @@ def _squared_distances(a: Floats, b: Floats) -> Floats:
     squares: Floats = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T
     return squares
 
+# %% ../../nbs/engine/10_sketch.ipynb #f48a832c
+_blas_is_held, _thread_pools = threading.Lock(), cache(ThreadpoolController)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    if not _blas_is_held.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _blas_is_held.release()
+
 # %% ../../nbs/engine/10_sketch.ipynb #ae3cb4a5
 def learn_sketch(X: NDArray[Any], stretch: Floats) -> Sketch | None:
     """A sketch of the rows of `X`, or None if it would not pay."""
@@ -102,10 +122,11 @@ def learn_sketch(X: NDArray[Any], stretch: Floats) -> Sketch | None:
         return None
     sample = np.clip(sample / typical, -100, 100)
     probes, others, fitted = np.split(sample, [32, len(sample) // 3])
-    axes = _principal_axes((fitted - fitted.mean(axis=0)).astype(np.float32), count, rng)
-    nearest = _squared_distances(probes, others).min(axis=1, keepdims=True)
-    if (_squared_distances(probes @ axes, others @ axes) < nearest).mean() > 0.06:
-        return None
+    with _one_blas_thread():
+        axes = _principal_axes((fitted - fitted.mean(axis=0)).astype(np.float32), count, rng)
+        nearest = _squared_distances(probes, others).min(axis=1, keepdims=True)
+        if (_squared_distances(probes @ axes, others @ axes) < nearest).mean() > 0.06:
+            return None
     panels = aligned_zeros(count // LANES, columns * LANES, np.float32)
     panels[:] = axes.reshape(columns, -1, LANES).swapaxes(0, 1).reshape(panels.shape)
     error = (columns + 8) * 2.0**-23 * math.sqrt(count)

@@ -76,6 +76,12 @@ def _standard(X: Any, n_jobs: int | None) -> Any:
     return _by_blocks(X, np.asarray, dtype, X.shape[1], n_jobs)
 
 
+def _copied(X: Any, n_jobs: int | None) -> Any:
+    return (
+        X.copy() if sparse.issparse(X) else _by_blocks(X, np.asarray, X.dtype, X.shape[1], n_jobs)
+    )
+
+
 def _embedded(X: Any, space: Space, n_jobs: int | None) -> Any:
     if space.embed is None:
         return X
@@ -128,7 +134,7 @@ class Store:
         self.size: int = points.shape[0]
         self.finder = _finder(points, space, has_blanks, speed)
         del points  # before the copy, to keep the peak of memory down
-        self.rows = X.copy() if space.embed or present is not None else None
+        self.rows = _copied(X, speed.n_jobs) if space.embed or present is not None else None
 
     def _check_size(self, X: Any, largest: Floats) -> None:
         if largest.max() > self.least_limit:

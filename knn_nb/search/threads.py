@@ -90,9 +90,9 @@ def spread(
     return results
 
 # %% ../../nbs/engine/01_threads.ipynb #0ac416ef
-def piece_size(total: int, cost: float, n_jobs: int | None, most: int) -> int:
+def piece_size(total: int, cost: float, n_jobs: int | None, most: int, per_thread: int = 4) -> int:
     """How many items make a piece, when one item takes at most about `cost` nanoseconds."""
     if total * cost < 4e5 and total <= most:
         return total
-    even = -(-total // (4 * thread_count(n_jobs)))
+    even = -(-total // (per_thread * thread_count(n_jobs)))
     return int(max(min(max(even, 2e5 / cost), 2e8 / cost, most), 1))

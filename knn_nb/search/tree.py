@@ -30,8 +30,8 @@ class Tree(NamedTuple):
 
 # %% ../../nbs/engine/06_tree.ipynb #a1acda23
 @rough
-def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) -> int:
-    """The column to cut. Its mean is left in `sums[0]`."""
+def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) -> tuple[int, bool]:
+    """The column to cut, whose mean is left in `sums[0]`, and whether it stands out."""
     means, known, strays = sums[0], sums[1], sums[2]
     step = max(len(rows) // 64, min(len(rows) // 8, 8), 1)
     for column in range(len(means)):
@@ -49,11 +49,11 @@ def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) ->
             gap = abs(row[column] - means[column])
             gap = gap if gap > 0 else 0.0
             strays[column] += gap if gap < gauge.cap[column] else gauge.cap[column]
-    best = 0
+    best, total = 0, 0.0
     for column in range(len(means)):
-        if strays[column] * gauge.stretch[column] > strays[best] * gauge.stretch[best]:
-            best = column
-    return best
+        strays[column] *= gauge.stretch[column]
+        best, total = column if strays[column] > strays[best] else best, total + strays[column]
+    return best, strays[best] * len(means) > 1.6 * total
 
 # %% ../../nbs/engine/06_tree.ipynb #1cd80213
 @pasted
@@ -73,22 +73,25 @@ def _grow(
     points: NDArray[Any],
     order: Rows,
     gauge: Gauge,
-    leaf_size: int,
+    leaf_sizes: tuple[int, int],
     nodes: Rows,
     cuts: Floats,
     stack: Rows,
     sums: Floats,
 ) -> int:
     """Split node 0 until its leaves are small, and return the number of nodes."""
-    count, waiting = 1, 1
+    count, waiting, is_noise = 1, 1, True
     stack[0] = 0
     while waiting:
         waiting -= 1
         node = stack[waiting]
         start, stop = nodes[node, START], nodes[node, STOP]
-        if stop - start <= leaf_size or count + 2 > len(nodes):
+        if stop - start <= leaf_sizes[0] or count + 2 > len(nodes):
             continue
-        column = _choose_cut(points, order[start:stop], gauge, sums)
+        column, stands_out = _choose_cut(points, order[start:stop], gauge, sums)
+        is_noise &= not stands_out
+        if is_noise and stop - start <= leaf_sizes[1]:
+            continue
         middle = start + _partition(points, order[start:stop], column, sums[0, column])
         nodes[node, LEFT], nodes[node, COLUMN], cuts[node] = count, column, sums[0, column]
         nodes[count, START], nodes[count, STOP] = start, middle
@@ -100,10 +103,10 @@ def _grow(
 
 
 def _subtree(
-    points: NDArray[Any], order: Rows, gauge: Gauge, leaf_size: int, root: Rows
+    points: NDArray[Any], order: Rows, gauge: Gauge, leaf_sizes: tuple[int, int], root: Rows
 ) -> tuple[Rows, Floats]:
     """The nodes and cuts of a tree over the rows that `root` owns."""
-    room = 16 * (root[STOP] - root[START]) // leaf_size + 3
+    room = 16 * (root[STOP] - root[START]) // leaf_sizes[0] + 3
     nodes, cuts, stack = (
         np.zeros((room, 5), dtype=np.int64),
         np.zeros(room),
@@ -111,19 +114,23 @@ def _subtree(
     )
     nodes[0] = root
     sums = np.empty((3, points.shape[1]))
-    count = _grow(points, order, gauge, leaf_size, nodes, cuts, stack, sums)
+    count = _grow(points, order, gauge, leaf_sizes, nodes, cuts, stack, sums)
     return nodes[:count].copy(), cuts[:count].copy()
 
 # %% ../../nbs/engine/06_tree.ipynb #5420ab9f
-def grow_tree(points: NDArray[Any], gauge: Gauge, leaf_size: int, n_jobs: int | None) -> Tree:
+def grow_tree(
+    points: NDArray[Any], gauge: Gauge, leaf_sizes: tuple[int, int], n_jobs: int | None
+) -> Tree:
     """A tree over `points`, with its boxes still to be filled in."""
     order = np.arange(len(points), dtype=np.int64)
-    share = max(piece_size(len(points), 20, n_jobs, len(points)) * 3 // 2, leaf_size)
-    top, top_cuts = _subtree(points, order, gauge, share, np.array([0, len(points), 0, 0, 0]))
+    share = max(piece_size(len(points), 20, n_jobs, len(points)) * 3 // 2, leaf_sizes[1])
+    top, top_cuts = _subtree(
+        points, order, gauge, (share, share), np.array([0, len(points), 0, 0, 0])
+    )
     roots = np.flatnonzero(top[:, LEFT] == 0)
 
     def grow_under(part: slice) -> tuple[Rows, Floats]:
-        return _subtree(points, order, gauge, leaf_size, top[roots[part.start]])
+        return _subtree(points, order, gauge, leaf_sizes, top[roots[part.start]])
 
     all_nodes, all_cuts, count = [top], [top_cuts], len(top)
     for root, (nodes, cuts) in zip(roots, spread(grow_under, len(roots), 1, n_jobs)):

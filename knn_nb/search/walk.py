@@ -21,6 +21,7 @@ from knn_nb.search.vectors import (
     LANES,
     add_product,
     at_most,
+    helper,
     kernel,
     load,
     lowest_bit,
@@ -49,7 +50,7 @@ def make_route(points: Floats, homes: Rows, levels: int) -> Route:
     return Route(across.ravel(), padded, active, stack, np.empty(count, np.int64))
 
 # %% ../../nbs/engine/13_walk.ipynb #7e9a4f88
-@pasted
+@helper
 def _still_in(box: Floats, gauge: Gauge, group: Group, route: Route, depth: int, done: int) -> int:
     """Pass on the queries that may have a neighbour in `box`, unless their home is `done`."""
     before, after, count = route.active[depth], route.active[depth + 1], 0
