@@ -319,6 +319,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                    'knn_nb/search/compiled.py'),
                                         'knn_nb.search.compiled.CompiledSearch.__init__': ( 'engine/compiled.html#compiledsearch.__init__',
                                                                                             'knn_nb/search/compiled.py'),
+                                        'knn_nb.search.compiled.CompiledSearch.__reduce__': ( 'engine/compiled.html#compiledsearch.__reduce__',
+                                                                                              'knn_nb/search/compiled.py'),
                                         'knn_nb.search.compiled.CompiledSearch._places': ( 'engine/compiled.html#compiledsearch._places',
                                                                                            'knn_nb/search/compiled.py'),
                                         'knn_nb.search.compiled.CompiledSearch.fill': ( 'engine/compiled.html#compiledsearch.fill',

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -36,6 +37,12 @@ def test_several_python_threads_share_an_index(index):
         answers = list(pool.map(lambda k: index.query(Q, k)[1], range(1, 13)))
     for k, rows in enumerate(answers, start=1):
         np.testing.assert_array_equal(rows, answers[-1][:, :k])
+
+
+def test_a_built_shard_that_has_been_searched_can_be_sent_to_a_worker(index):
+    expected = index.query(Q, 3)
+    store = pickle.loads(pickle.dumps(index._rows)).store
+    np.testing.assert_equal(store.nearest(store.prepare(Q), 3), expected)
 
 
 @on_posix

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from test_search import PATHS, assert_textbook, index_on
 
-from knn_nb import NeighborIndex
+from knn_nb import KNNRegressor, NeighborIndex
 from knn_nb.distances import euclidean
 
 every_path = pytest.mark.parametrize("path", PATHS)
@@ -78,6 +78,18 @@ def test_squares_neither_vanish_nor_overflow(path, size):
     np.testing.assert_allclose(distances, expected_distances * size, rtol=1e-13)
 
 
+@every_path
+def test_a_query_so_remote_that_every_row_ties(path):
+    X, Q = np.array([[362.0, -362, 5, -5], [15000] * 4, [-15000] * 4]), np.full((1, 4), 1e30)
+    assert_textbook(index_on(path, X).query(Q, 3), X, Q, euclidean)
+
+
+def test_a_radius_of_zero_among_wide_rows_of_the_tiniest_values():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4200, 10)) @ rng.normal(size=(10, 200)) * 1e-311
+    assert NeighborIndex(X).query_radius(X[7:8], 0)[1][0].tolist() == [7]
+
+
 def test_a_query_that_would_overflow_is_refused():
     with pytest.raises(ValueError, match="overflow"):
         NeighborIndex([[0.0], [1.0]]).query([[1e200]])
@@ -91,6 +103,22 @@ def test_haversine_in_degrees_is_refused():
 def test_sparse_jaccard():
     index = NeighborIndex(sparse.csr_array([[1, 1, 0]]), metric="jaccard")
     assert index.query(sparse.csr_array([[0, 1, 1]]))[0] == pytest.approx(2 / 3)
+
+
+@every_path
+@pytest.mark.parametrize("k", [1, 4, 50, 350])
+def test_repeated_rows_that_tie_with_other_rows_keep_their_order(path, k):
+    X = np.random.default_rng(0).integers(-1, 2, (900, 2)) * 1.0
+    Q = np.array([[0, 0], [0.5, 0], [0.5, 0.5], [9, 0]])
+    index = index_on(path, X)
+    assert index._rows.store.groups is not None
+    assert_textbook(index.query(Q, k), X, Q, euclidean)
+
+
+def test_repeated_rows_keep_their_order_when_one_is_left_out():
+    X = np.tile([[1.0], [-1.0], [3.0]], (200, 1))
+    X[5] = 0
+    assert KNNRegressor(4).fit(X, X[:, 0]).kneighbors()[1][5].tolist() == [0, 1, 3, 4]
 
 
 def test_many_duplicates_are_stored_once():

@@ -102,9 +102,11 @@ class CompiledSearch:
         X = np.ascontiguousarray(X).view()
         X.flags.writeable = False  # Numba would compile once for each of the two
         self.shape, self.n_jobs = X.shape, n_jobs
+        self.options = ruler, has_blanks, algorithm, leaf_size, n_jobs
         has_grid = _wants_grid(ruler, has_blanks, algorithm)
         points, gauge = X, gauge_for(ruler)
-        self.sketch = learn_sketch(X, ruler.stretch) if has_grid and gauge.power == 2 else None
+        may_sketch = has_grid and gauge.power == 2 and 1e-100 < gauge.slope < 1e100
+        self.sketch = learn_sketch(X, ruler.stretch) if may_sketch else None
         tree_gauge = gauge
         if self.sketch is not None:
             points = project(X, self.sketch, n_jobs)
@@ -127,6 +129,10 @@ class CompiledSearch:
         self.spare_scratch: list[Scratch] = []
         self.levels = int(self.tree.nodes[:, DEPTH].max()) + 2
         self.is_simple = ruler.p in (1, 2) and not (has_blanks or ruler.is_category.any())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send the rows alone, since the layout suits this machine's processor and no other."""
+        return CompiledSearch, (self.take(np.arange(self.shape[0])), *self.options)
 
     @cached_property
     def _places(self) -> Rows:
@@ -153,11 +159,9 @@ class CompiledSearch:
         _search(self, queries, job)
 
 # %% ../../nbs/engine/14_compiled.ipynb #3a648fe6
-_SPARE = np.zeros(LANES)  # pads for a group's last panel to read into
-
-
 def _walk_group(search: CompiledSearch, group: Group, homes: Rows, out: Out) -> None:
-    route, grid = make_route(group.points, homes, search.levels), search.grid
+    points, pads = (group.points, group.pads) if search.sketch else (group.queries, 0.0)
+    route, grid = make_route(points, pads, homes, search.levels), search.grid
     try:
         scratch = search.spare_scratch.pop()
     except IndexError:
@@ -186,7 +190,7 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         asked = queries.take(some, axis=0)
         sketched = asked if points is queries else points.take(some, axis=0)
         lists = empty_lists(len(some), k, job.radius)
-        group = Group(asked, sketched, np.concatenate((pads[some], _SPARE)), lists, is_simple)
+        group = Group(asked, sketched, pads[some], lists, is_simple)
         _walk_group(search, group, homes[some], (some, job.distances, job.rows))
 
     spread(house_some, count, 2**14, n_jobs)

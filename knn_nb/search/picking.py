@@ -60,7 +60,7 @@ def pick(totals: NDArray[Any], limit: Any, marks: Rows, count: int, places: Rows
 # %% ../../nbs/engine/11_picking.ipynb #be52b3f3
 @helper
 def cut_for(totals: NDArray[Any], size: int, k: int, limit: Any) -> Any:
-    """A total that at least `k` rows reach, or `limit` if that is lower. Uses the last panel."""
+    """A limit that lets `k` rows or more through, or `limit` if lower. Uses the last panel."""
     shares = -(-k // (LANES * 5 // 8))
     wanted, spare, cut = -(-k // shares), totals[len(totals) - LANES :], limit
     for share in range(shares):

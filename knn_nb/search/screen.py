@@ -43,13 +43,17 @@ def limit_for(terms: Floats, reach: float, gauge: Gauge, ceiling: float) -> floa
 def round_query(
     point: Floats, centre: Floats, gauge: Gauge, leaf: Any, lines: Lines, slot: int, terms: Floats
 ) -> int:
-    """Round a query into a `slot` of `lines`, set the `terms` of its limit, and return s."""
+    """Round a query into `lines`, set the `terms` of its limit, and say how often it was halved."""
     kind, is_squared, halvings, shrink = leaf["kind"], gauge.power == 2, 0, 1.0
     room = 330.0**2 if kind == NARROW_SQUARES else 32767.0**2
     scale, out = -leaf["per_unit"] if is_squared else leaf["per_unit"], lines.singles[slot, 4:]
+    is_remote = False
     while True:
         total, error, outside = round_row(point, centre, gauge, scale * shrink, leaf["edge"], out)
-        if not is_squared or outside > 1e36 or (total <= room and error <= len(centre)):
+        if outside > 1e36:
+            is_remote, scale = True, 0.0
+            continue
+        if not is_squared or (total <= room and error <= len(centre)):
             break
         halvings, shrink = halvings + 1, shrink / 2
         while outside > 4 * room:
@@ -58,7 +62,7 @@ def round_query(
     error = 0.001 + (math.sqrt(error) if is_squared else error)
     base = 2.0 - (2 * 32767 if kind == NARROW_SQUARES else 0)
     gain = 1.0 if kind == NARROW_GAPS else shrink / 2
-    if outside > 1e36:  # so far away that the leaf is a point: let every row through
+    if is_remote:
         base = math.inf
     elif halvings:
         base += (total - outside / shrink) / 2 + error * leaf["longest"]

@@ -58,7 +58,8 @@ def _widen(
         asked = queries if len(some) == queries.shape[0] else queries[some]
         distances, points = store.nearest(asked, width, question.radius, progress)
         if question.k and question.ties == "first":
-            yield some, np.arange(len(some)).repeat(width), distances.ravel(), points.ravel()
+            inside = distances <= distances[:, k - 1 : k]
+            yield some, inside.nonzero()[0], distances[inside], points[inside]
             continue
         inside = _inside(distances, points, k, question, store.size)
         if width < store.size and inside[:, -1].any():
@@ -76,7 +77,7 @@ def _widen(
 def _first_width(store: Store, queries: Any, k: int, question: Question) -> int:
     count = queries.shape[0]
     if question.k and question.ties == "first":
-        return k
+        return question.k + 1 if store.groups else k
     if count < 1024 or store.space.between:
         spare = 64 if store.space.ruler.is_category.all() else 3  # mismatches are counts, and tie
         return k + spare if question.k else 32
@@ -139,7 +140,7 @@ class Shard:
 
 def batch_size(queries: Any) -> int:
     """How many queries to make ready at a time: some 16 MB of them."""
-    count, width = queries.shape
+    width = queries.shape[1]
     return int(
         min(2**21 // (width if isinstance(queries, np.ndarray) else min(width, 4096)), 2**17)
     )

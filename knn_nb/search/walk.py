@@ -35,19 +35,20 @@ class Route(NamedTuple):
     """Where a group's walk has got to."""
 
     across: Floats  # the group's points, stored by column
+    pads: Floats
     homes: NDArray[np.int32]
     active: Rows  # for each depth, the marks of the queries that are still in, then their number
     stack: Rows  # the nodes that are waiting
     members: Rows  # the queries that are to read a leaf
 
 
-def make_route(points: Floats, homes: Rows, levels: int) -> Route:
+def make_route(points: Floats, pads: Floats | float, homes: Rows, levels: int) -> Route:
     """A route for `points`, with a spare panel of them for the last one to read into."""
     count, columns = points.shape
-    across, padded = np.zeros((columns, count + LANES)), np.zeros(count + LANES, np.int32)
-    across[:, :count], padded[:count] = points.T, homes
+    across, padded = np.zeros((columns + 1, count + LANES)), np.zeros(count + LANES, np.int32)
+    across[:-1, :count], across[-1, :count], padded[:count] = points.T, pads, homes
     active, stack = np.empty((levels, count // LANES + 2), np.int64), np.empty(levels + 1, np.int64)
-    return Route(across.ravel(), padded, active, stack, np.empty(count, np.int64))
+    return Route(across.ravel(), across[-1], padded, active, stack, np.empty(count, np.int64))
 
 # %% ../../nbs/engine/13_walk.ipynb #7e9a4f88
 @helper
@@ -58,7 +59,7 @@ def _still_in(box: Floats, gauge: Gauge, group: Group, route: Route, depth: int,
         first = before[item] >> 32
         totals = panel_totals(route.across, first, len(route.homes), box[0], box[1], gauge)
         bounds, homes = load(group.lists.bounds, first), load(route.homes, first)
-        reach = add_product(load(group.pads, first), bounds, repeat(gauge.slope))
+        reach = add_product(load(route.pads, first), bounds, repeat(gauge.slope))
         limits = add_product(repeat(1e-300), reach, reach if gauge.power == 2 else repeat(1.0))
         is_done = at_most(homes, repeat(np.int32(done))) & at_most(repeat(np.int32(done)), homes)
         bits = at_most(totals, limits) & before[item] & ~is_done
