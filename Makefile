@@ -55,10 +55,13 @@ test-install: .venv/has-dev
 	touch $@
 
 # Not every peer has a build for every machine. The benchmark lists those that it could not load.
-# aeon asks for an older scikit-learn than the notebooks need, so the last step puts ours back.
+# aeon asks for an older scikit-learn than the notebooks need, so a later step puts ours back.
+# scikit-learn-intelex has no build for Python 3.15, and gets an environment of its own.
 .venv/has-bench: .venv/has-dev
 	for peer in $$("$(BIN)/python" -c "import configparser as c; s = c.ConfigParser(); \
 	    s.read('settings.ini'); print(s['DEFAULT']['bench_requirements'])"); \
 	do "$(BIN)/python" -m pip install -q "$$peer" || echo "Going on without $$peer"; done
 	"$(BIN)/python" -m pip install -q -e '.[dev,dask]'
+	python3.14 -m venv .venv/intelex && .venv/intelex/bin/pip install -q scikit-learn-intelex \
+	    || { rm -rf .venv/intelex; echo "Going on without scikit-learn-intelex"; }
 	touch $@
