@@ -71,7 +71,7 @@ def direction(a: ArrayLike) -> Floats:
     largest = np.abs(a).max(axis=-1, keepdims=True)
     arrow = np.concatenate([a, largest == 0], axis=-1)
     arrow /= np.where(largest == 0, 1, largest)  # so that no square can overflow
-    arrow /= np.sqrt((arrow * arrow).sum(axis=-1, keepdims=True))
+    arrow /= np.sqrt((arrow * arrow).cumsum(axis=-1)[..., -1:])  # summed from left to right
     return arrow
 
 

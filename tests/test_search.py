@@ -1,5 +1,7 @@
 """Every search path gives the rows and the very same distances as the plain code of chapter 1."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from knn_nb import NeighborIndex
-from knn_nb.distances import chebyshev, cosine, dtw, euclidean, manhattan, minkowski
+from knn_nb.distances import chebyshev, cosine, direction, dtw, euclidean, manhattan, minkowski
 from knn_nb.search import dense
 from knn_nb.search.vectors import HAS_BYTES
 from knn_nb.search.words import NARROW_SQUARES
@@ -166,12 +168,49 @@ def test_wide_rows_searched_through_a_sketch(offset, spread):
 
 
 @pytest.mark.parametrize("path", PATHS)
-def test_cosine(path):
-    X, Q = np.split(np.random.default_rng(4).normal(size=(820, 10)), [800])
-    distances, rows = index_on(path, X, metric="cosine", leaf_size=32).query(Q, 5)
-    expected = cosine(Q[:, None], X)
-    np.testing.assert_array_equal(rows, expected.argsort(axis=1)[:, :5])
-    np.testing.assert_allclose(distances, np.sort(expected)[:, :5], rtol=1e-12)
+@settings(seeded, max_examples=60)
+@given(problems(), st.sampled_from([None, 32, 200]))
+def test_cosine(path, problem, leaf_size):
+    X, Q, k = problem
+    X[::40], Q[len(Q) // 2] = 0, 0
+    index = index_on(path, X, metric="cosine", leaf_size=leaf_size)
+    assert_cosine(index.query(Q, k), X, Q)
+
+
+def assert_cosine(found, X, Q):
+    """Rows are ranked by the chord, which can tell apart two whose squares round to the same."""
+    for query, distances, rows in zip(Q, *found, strict=True):
+        expected = nearest(direction(X), direction(query), len(rows))[1]
+        np.testing.assert_array_equal(rows, expected)
+        np.testing.assert_array_equal(distances, cosine(query, X[rows]))
+
+
+@pytest.mark.parametrize("dtype, offset", [(float, 0), (float, 1e12), (np.float32, 0)])
+@pytest.mark.parametrize("columns", [30, 201])
+def test_cosine_keeps_no_directions_and_finds_multiples(dtype, offset, columns):
+    rng = np.random.default_rng(4)
+    table = offset + rng.integers(-2, 3, (4208, 12)) @ rng.integers(-2, 3, (12, columns))
+    X, Q = np.split(table.astype(dtype), [4200])
+    X[9], X[10], Q[0] = 3 * Q[1], 0, 0
+    index = NeighborIndex(X, metric="cosine")
+    store = index._rows.store
+    assert store.rows is None and (store.finder.search.sketch is not None) == (columns > 30)
+    assert_cosine(index.query(Q, 8), X, Q)
+    assert index.query(Q[1:2])[0] == 0
+    assert_cosine(pickle.loads(pickle.dumps(index)).query(Q, 8), X, Q)
+    sent = pickle.loads(pickle.dumps(store.finder.search))
+    np.testing.assert_array_equal(sent.data.scales, store.finder.search.data.scales)
+
+
+@pytest.mark.parametrize("distance", [euclidean, manhattan])
+@pytest.mark.parametrize("offset, spread", [(0, 1), (1e6, 0.1), (0, 1e-22), (0, 1e-42), (0, 5e37)])
+def test_float32_totals_lose_no_neighbour(distance, offset, spread):
+    X, Q = np.split(np.random.default_rng(5).normal(offset, spread, (610, 40)), [600])
+    X, Q[0] = np.float32(X), Q[0] * 1e30
+    for weights in (np.ones(40), np.geomspace(1e-100, 1e100, 40)):
+        options = {"metric": distance.__name__, "feature_weights": weights}
+        found, expected = (index_on(path, X, **options).query(Q, 9) for path in ("brute", "plain"))
+        np.testing.assert_array_equal(found, expected)
 
 
 @settings(seeded, max_examples=60)

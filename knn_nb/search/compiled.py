@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .confirm import Gauge, gauge_for
+from .confirm import Gauge, drift, gauge_for, rough_stretch, roughly, scale_of
 from .grid import make_grid
 from .leaves import Data, Group, Scratch, make_scratch
 from .plain import Job
 from .shortlist import Out, empty_lists
-from .sketch import learn_sketch, pads_for, project
+from .sketch import learn_sketch, project
 from .threads import piece_size, pieces, spread
 from knn_nb.search.tree import (
     DEPTH,
@@ -36,7 +36,14 @@ from ..textbook import Floats, Rows
 
 # %% ../../nbs/engine/14_compiled.ipynb #f67ae52e
 @kernel
-def _pack(X: NDArray[Any], tree: Tree, leaves: Rows, by_row: bool, values: NDArray[Any]) -> None:
+def _pack(
+    X: NDArray[Any],
+    scales: Floats | None,
+    tree: Tree,
+    leaves: Rows,
+    by_row: bool,
+    values: NDArray[Any],
+) -> None:
     columns = X.shape[1]
     for leaf in leaves:
         start, size = tree.nodes[leaf, START], tree.nodes[leaf, STOP] - tree.nodes[leaf, START]
@@ -45,25 +52,28 @@ def _pack(X: NDArray[Any], tree: Tree, leaves: Rows, by_row: bool, values: NDArr
             ahead = tree.order[min(start + place + 2 + 128 // (columns + 8), len(X) - 1)]
             for column in range(0, min(columns + 7, 256), 8):
                 prefetch(X, ahead * columns + column)
-            row, line = X[tree.order[start + place]], block[place * columns :]
+            number = tree.order[start + place]
+            row, scale = X[number], scale_of(scales, number)
+            line, stride = (block[place * columns :], 1) if by_row else (block[place:], size)
             for column in range(columns):
-                value, bottom, top = np.float64(row[column]), low[column], high[column]
-                low[column] = value if value < bottom else bottom
-                high[column] = value if value > top else top
-            for column in range(columns if by_row else 0):
-                line[column] = row[column]
+                value, bottom, top = row[column] * scale, low[column], high[column]
+                line[np.uint64(column * stride)] = row[column]
+                low[column], high[column] = min(bottom, value), max(top, value)
             for column in range(0 if by_row else columns):
-                block[np.uint64(column * size + place)] = row[column]
                 if row[column] != row[column]:
                     low[column], high[column] = -np.inf, np.inf
 
 # %% ../../nbs/engine/14_compiled.ipynb #992caac1
-def _packed(X: NDArray[Any], tree: Tree, by_row: bool, n_jobs: int | None) -> NDArray[Any]:
+def _packed(
+    X: NDArray[Any], scales: Floats | None, tree: Tree, by_row: bool, n_jobs: int | None
+) -> NDArray[Any]:
     """The rows of `X` in the tree's order. This also fills in the tree's boxes."""
     values, leaves = np.empty(X.size + LANES, dtype=X.dtype), leaves_of(tree)
     values[X.size :], tree.boxes[:, 0], tree.boxes[:, 1] = 0, np.inf, -np.inf
     size = piece_size(len(leaves), 3 * X.size / len(leaves), n_jobs, len(leaves))
-    spread(lambda part: _pack(X, tree, leaves[part], by_row, values), len(leaves), size, n_jobs)
+    spread(
+        lambda part: _pack(X, scales, tree, leaves[part], by_row, values), len(leaves), size, n_jobs
+    )
     join_boxes(tree.nodes, tree.boxes)
     return values[: X.size].reshape(X.shape) if by_row else values
 
@@ -98,32 +108,36 @@ class CompiledSearch:
         algorithm: str = "auto",
         leaf_size: int | None = None,
         n_jobs: int | None = None,
+        scales: Floats | None = None,
     ) -> None:
         X = np.ascontiguousarray(X).view()
         X.flags.writeable = False  # Numba would compile once for each of the two
         self.shape, self.n_jobs = X.shape, n_jobs
         self.options = ruler, has_blanks, algorithm, leaf_size, n_jobs
         has_grid = _wants_grid(ruler, has_blanks, algorithm)
-        points, gauge = X, gauge_for(ruler)
+        gauge = gauge_for(ruler)
+        gauge = gauge._replace(stretch=gauge.stretch[: X.shape[1]], cap=gauge.cap[: X.shape[1]])
         may_sketch = has_grid and gauge.power == 2 and 1e-100 < gauge.slope < 1e100
-        self.sketch = learn_sketch(X, ruler.stretch) if may_sketch else None
-        tree_gauge = gauge
+        self.sketch = learn_sketch(X, scales, gauge) if may_sketch else None
+        points, point_scales, tree_gauge = X, scales, gauge
         if self.sketch is not None:
-            points = project(X, self.sketch, n_jobs)
+            points, point_scales = project(X, scales, self.sketch, n_jobs)[0], None
             points.flags.writeable = False
             slope = gauge.slope * self.sketch.zoom * (1 + self.sketch.error)
-            tree_gauge = Gauge(
-                2.0, np.ones(points.shape[1]), np.full(points.shape[1], np.inf), slope
-            )
+            ones = np.ones(points.shape[1])
+            tree_gauge = Gauge(2.0, ones, ones * np.inf, slope)
         leaf_sizes = _leaf_sizes(points.shape[1], has_grid, leaf_size)
-        self.tree = grow_tree(points, tree_gauge, leaf_sizes, n_jobs)
-        values, self.grid = _packed(points, self.tree, has_grid, n_jobs), None
-        if has_grid:
-            self.grid = make_grid(values, self.tree, tree_gauge, self.sketch is None, n_jobs)
+        self.tree = tree = grow_tree(points, point_scales, tree_gauge, leaf_sizes, n_jobs)
+        values, self.grid = _packed(points, point_scales, tree, has_grid, n_jobs), None
+        scales = None if scales is None else scales[tree.order]
         if self.sketch is not None:
+            self.grid = make_grid(values, None, tree, tree_gauge, False, n_jobs)
             del points, values  # the sketches, before the rows are copied
-            values = _reordered(X, self.tree, n_jobs)
-        self.data = Data(values.ravel(), self.tree.order, ruler, gauge, tree_gauge)
+            values = _reordered(X, tree, n_jobs)
+        elif has_grid:
+            self.grid = make_grid(values, scales, tree, gauge, True, n_jobs)
+        self.data = Data(values.ravel(), X.shape[1], scales, tree.order, ruler, gauge, tree_gauge)
+        self.rough_stretch = rough_stretch(gauge, X.dtype)
         leaves = self.tree.nodes[leaves_of(self.tree)]
         self.largest_leaf = int((leaves[:, STOP] - leaves[:, START]).max())
         self.spare_scratch: list[Scratch] = []
@@ -132,7 +146,8 @@ class CompiledSearch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send the rows alone, since the layout suits this machine's processor and no other."""
-        return CompiledSearch, (self.take(np.arange(self.shape[0])), *self.options)
+        scales = None if self.data.scales is None else self.data.scales[self._places]
+        return CompiledSearch, (self.take(np.arange(self.shape[0])), *self.options, scales)
 
     @cached_property
     def _places(self) -> Rows:
@@ -160,7 +175,8 @@ class CompiledSearch:
 
 # %% ../../nbs/engine/14_compiled.ipynb #3a648fe6
 def _walk_group(search: CompiledSearch, group: Group, homes: Rows, out: Out) -> None:
-    points, pads = (group.points, group.pads) if search.sketch else (group.queries, 0.0)
+    is_direct = search.sketch is None and group.room is None
+    points, pads = (group.queries, 0.0) if is_direct else (group.points, group.pads)
     route, grid = make_route(points, pads, homes, search.levels), search.grid
     try:
         scratch = search.spare_scratch.pop()
@@ -177,9 +193,12 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         is_simple = False
         if search.grid is not None:
             points, pads[np.isnan(queries).any(axis=1)] = np.nan_to_num(queries), np.inf
+    columns, is_scaled = search.shape[1], search.data.scales is not None
+    if is_scaled:
+        points, pads[:] = np.ascontiguousarray(queries[:, :columns]), drift(columns)
     if search.sketch is not None:
-        pads += pads_for(points, search.sketch)
-        points = project(points, search.sketch, n_jobs).astype(float)
+        sketches, more = project(points, None, search.sketch, n_jobs)
+        points, pads = sketches.astype(float), 2 * search.sketch.zoom * pads + more
     homes = np.zeros(count, dtype=np.int64)
 
     def house_some(part: slice) -> None:
@@ -190,7 +209,9 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         asked = queries.take(some, axis=0)
         sketched = asked if points is queries else points.take(some, axis=0)
         lists = empty_lists(len(some), k, job.radius)
-        group = Group(asked, sketched, pads[some], lists, is_simple)
+        rough = roughly(asked, search.rough_stretch, is_scaled)
+        room = np.empty(columns + 1) if is_scaled else None
+        group = Group(asked, sketched, pads[some], rough, room, lists, is_simple)
         _walk_group(search, group, homes[some], (some, job.distances, job.rows))
 
     spread(house_some, count, 2**14, n_jobs)

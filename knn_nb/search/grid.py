@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .confirm import Gauge
+from .confirm import Gauge, scale_of
 from .threads import piece_size, spread
 from .tree import START, STOP, Tree, leaves_of
 from .vectors import HAS_BYTES, LANES, aligned_zeros, helper, kernel, pasted, rough
@@ -70,7 +70,7 @@ def _narrow_steps(reaches: Floats, sample: Floats, gauge: Gauge) -> tuple[Floats
 
 # %% ../../nbs/engine/08_grid.ipynb #80f1271b
 def _plan(
-    points: NDArray[Any], tree: Tree, gauge: Gauge, may_narrow: bool
+    points: NDArray[Any], scales: Floats | None, tree: Tree, gauge: Gauge, may_narrow: bool
 ) -> tuple[Floats, NDArray[Any]]:
     """The centre of each node, and the kind, steps and edge of each leaf."""
     centres, plan = tree.boxes.sum(axis=1) / 2, np.zeros(len(tree.nodes), dtype=LEAF)
@@ -83,7 +83,8 @@ def _plan(
         sizes = tree.nodes[leaves, STOP] - tree.nodes[leaves, START]
         leaves, reaches, sizes = leaves[sizes >= 128], reaches[sizes >= 128], sizes[sizes >= 128]
         rows = tree.nodes[leaves, START, None] + sizes[:, None] * np.arange(17) // 17
-        per_unit, edge = _narrow_steps(reaches, points[rows].astype(float), gauge)
+        sample = points[rows] * (np.ones(1) if scales is None else scales[rows, None])
+        per_unit, edge = _narrow_steps(reaches, sample, gauge)
         narrow = leaves[per_unit > 0]
         plan["kind"][narrow] = NARROW_SQUARES if is_squared else NARROW_GAPS
         plan["per_unit"][narrow], plan["edge"][narrow] = per_unit[per_unit > 0], edge
@@ -91,18 +92,24 @@ def _plan(
 
 # %% ../../nbs/engine/08_grid.ipynb #807eeb9f
 @helper
-def _in_steps(value: float, centre: float, stretch: float, per_unit: float) -> float:
-    return (value - centre) * stretch * per_unit  # in this order, which cannot overflow early
+def _in_steps(value: float, scale: float, centre: float, stretch: float, per_unit: float) -> float:
+    return (value * scale - centre) * stretch * per_unit  # this order cannot overflow early
 
 
 @rough
 def round_row(
-    row: NDArray[Any], centre: Floats, gauge: Gauge, per_unit: float, edge: float, out: Any
+    row: NDArray[Any],
+    scale: float,
+    centre: Floats,
+    gauge: Gauge,
+    per_unit: float,
+    edge: float,
+    out: Any,
 ) -> tuple[float, float, float]:
-    """Round `row` into `out`, and return the three sums."""
+    """Round `row` times `scale` into `out`, and return the three sums."""
     total = error = outside = 0.0
     for column in range(len(centre)):
-        steps = _in_steps(row[column], centre[column], gauge.stretch[column], per_unit)
+        steps = _in_steps(row[column], scale, centre[column], gauge.stretch[column], per_unit)
         inside = steps if steps < edge else edge
         inside = inside if inside > -edge else -edge
         rounded = np.rint(inside)
@@ -145,13 +152,14 @@ def finish_line(lines: Lines, slot: int, columns: int, kind: int, total: float, 
         return
     line = slot + len(lines.words) // 2
     wide, narrow = lines.singles[slot, 4:], lines.bytes[line, 8:]
+    shift = np.int16(lift if kind == NARROW_SQUARES else 128)
     for column in range(columns):
-        narrow[column] = wide[column] + (lift if kind == NARROW_SQUARES else 128)
+        narrow[column] = np.int16(wide[column] + shift)
     if kind == NARROW_SQUARES:
-        both = second = 0
+        both = second = np.int32(0)
         for column in range(columns):
             twice = _twice_own(wide[column], lift)
-            both, second = both + twice, second + (twice if column & 2 else 0)
+            both, second = np.int32(both + twice), np.int32(second + (twice if column & 2 else 0))
         lines.singles[line, 0] = (both - second) // 2 - (32767 if lift else 0)
         lines.singles[line, 1] = second // 2 - (32767 if lift else 0)
 
@@ -169,15 +177,23 @@ def _interleave(words: NDArray[np.int32], count: int, kind: int, panel: NDArray[
 
 @kernel
 def _round_leaves(
-    points: NDArray[Any], nodes: Rows, leaves: Rows, gauge: Gauge, grid: Grid, lines: Lines
+    points: NDArray[Any],
+    scales: Floats | None,
+    nodes: Rows,
+    leaves: Rows,
+    gauge: Gauge,
+    grid: Grid,
+    lines: Lines,
 ) -> None:
     for node in leaves:
         leaf, start, stop = grid.leaves[node], nodes[node, START], nodes[node, STOP]
         centre, kind, longest, worst = grid.centres[node], leaf["kind"], 0.0, 0.0
+        per_unit, edge = leaf["per_unit"], leaf["edge"]
         for first in range(start, stop, LANES):
             for lane in range(min(LANES, stop - first)):
-                row, out = points[first + lane], lines.singles[lane, 4:]
-                total, error, _ = round_row(row, centre, gauge, leaf["per_unit"], leaf["edge"], out)
+                row, scale = points[first + lane], scale_of(scales, first + lane)
+                out = lines.singles[lane, 4:]
+                total, error, _ = round_row(row, scale, centre, gauge, per_unit, edge, out)
                 finish_line(lines, lane, len(centre), kind, total, np.int64(0))
                 grid.half_squares[first + lane] = total / 2
                 longest, worst = max(longest, total), max(worst, error)
@@ -189,11 +205,16 @@ def _round_leaves(
 
 # %% ../../nbs/engine/08_grid.ipynb #e5d0bb59
 def make_grid(
-    points: NDArray[Any], tree: Tree, gauge: Gauge, may_narrow: bool, n_jobs: int | None
+    points: NDArray[Any],
+    scales: Floats | None,
+    tree: Tree,
+    gauge: Gauge,
+    may_narrow: bool,
+    n_jobs: int | None,
 ) -> Grid:
     """Round `points`, which come in the order of a tree whose boxes are filled in."""
     leaves, columns = leaves_of(tree), points.shape[1]
-    centres, plan = _plan(points, tree, gauge, may_narrow)
+    centres, plan = _plan(points, scales, tree, gauge, may_narrow)
     pairs, fours, eights = (-(-columns // size) for size in (2, 4, 8))
     plan["words"] = np.array([pairs, pairs, fours, 2 * eights])[plan["kind"]]
     panels = -(-(tree.nodes[leaves, STOP] - tree.nodes[leaves, START]) // LANES)
@@ -203,7 +224,8 @@ def make_grid(
     grid = Grid(room, np.empty(len(points), np.int32), centres, plan)
 
     def round_some(part: slice) -> None:
-        _round_leaves(points, tree.nodes, leaves[part], gauge, grid, make_lines(LANES, columns))
+        lines = make_lines(LANES, columns)
+        _round_leaves(points, scales, tree.nodes, leaves[part], gauge, grid, lines)
 
     size = piece_size(len(leaves), points.size / len(leaves), n_jobs, len(leaves))
     spread(round_some, len(leaves), size, n_jobs)

@@ -14,12 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_nb.search.confirm import (
+    LONG,
     Gauge,
+    Rough,
     box_total,
+    exact_direction,
     exact_distance,
     limit_of,
     panel_totals,
     row_total,
+    scale_of,
     simple_distance,
 )
 from .grid import Grid, Lines, make_lines
@@ -44,6 +48,8 @@ class Data(NamedTuple):
     """The training rows in the tree's order, and how to measure them."""
 
     values: NDArray[Any]  # flat; within a leaf, by row under a grid and by column without one
+    columns: int
+    scales: Floats | None
     numbers: Rows  # each row's number in the training table
     ruler: Ruler
     gauge: Gauge  # for the rows
@@ -56,6 +62,8 @@ class Group(NamedTuple):
     queries: Floats
     points: Floats  # the queries, or their sketches
     pads: Floats
+    rough: Rough
+    room: Floats | None  # for one direction, if there are scales
     lists: Lists
     is_simple: bool  # do `simple_distance`'s conditions hold?
 
@@ -110,17 +118,21 @@ def _screen(
 
 # %% ../../nbs/engine/12_leaves.ipynb #a7befd96
 @helper
-def _distance(data: Data, group: Group, query: int, row: NDArray[Any]) -> float:
+def _distance(data: Data, room: Floats | None, group: Group, query: int, at: int) -> float:
     """The distance to a row that has passed the grid, or NaN if it is surely beyond the bound."""
-    point = group.queries[query]
-    if group.is_simple and len(point) < 24:
-        return simple_distance(point, row, data.ruler)
-    limit = limit_of(group.lists.bounds[query] * data.gauge.slope, data.gauge)
-    if group.is_simple:
-        is_far = row_total(point, row, data.gauge) > limit
-        return math.nan if is_far else simple_distance(point, row, data.ruler)
-    is_far = box_total(point, row, row, data.gauge) > limit
-    return math.nan if is_far else exact_distance(point, row, data.ruler)
+    point, row = group.queries[query], data.values[at * data.columns : (at + 1) * data.columns]
+    gauge, rough, reach = data.gauge, group.rough, group.lists.bounds[query] * data.gauge.slope
+    if not group.is_simple:
+        is_far = box_total(point, row, row, gauge) > limit_of(reach, gauge)
+        return math.nan if is_far else exact_distance(point, row, data.ruler)
+    if len(point) >= LONG:
+        scale = scale_of(data.scales, at)
+        total = row_total(rough.queries[query], row, scale, rough.stretch, gauge.power)
+        if limit_of(reach + rough.pads[query], gauge) < total < math.inf:
+            return math.nan
+    if room is not None:
+        return simple_distance(point, exact_direction(row, room), data.ruler)
+    return simple_distance(point, row, data.ruler)
 
 
 @pasted
@@ -154,7 +166,7 @@ def _harvest(
     for panel in range(STACK):
         store(totals, size + panel * LANES, repeat(scratch.taken))
     cut = limit = _limit(data, group, query, scratch, slot, scratch.ceiling)
-    may_cut, columns = size > lists.k, group.queries.shape[1]
+    may_cut, columns = size > lists.k, data.columns
     while True:
         count = mark(totals, size, cut, scratch.marks)
         if may_cut and count > min(lists.k + 8, size // 8):
@@ -171,8 +183,7 @@ def _harvest(
                 spaced = data.values[start * columns + place : span[1] * columns : size]
                 distance = exact_distance(group.queries[query], spaced, data.ruler)
             if grid is not None:
-                row = data.values[(start + place) * columns : (start + place + 1) * columns]
-                distance = _distance(data, group, query, row)
+                distance = _distance(data, group.room, group, query, start + place)
             if distance == distance and offer(lists, query, distance, data.numbers[start + place]):
                 limit = _limit(data, group, query, scratch, slot, limit)
         if cut < limit:

@@ -34,6 +34,7 @@ class Space(NamedTuple):
     embed: Callable[[Any], Any] | None = None  # from rows to the points that are searched
     report: Callable[[Any], Any] | None = None  # from their distance to the metric's
     unreport: Callable[[float], float] | None = None  # and back
+    is_by_direction: bool = False  # is each point just the direction of its row?
     between: Callable[[Any, Any], Floats] | None = None  # all distances, for a black box
 
 # %% ../../nbs/engine/23_spaces.ipynb #60e74d4b
@@ -82,7 +83,9 @@ def _as_a_whole(space: Space, X: Any, scaling: Scaling | None, present: Any) -> 
     """The space for a metric that does not split by column."""
     metric = space.metric
     if metric == "cosine":
-        space = space._replace(embed=partial(coordinates.directions, scaling))
+        space = space._replace(
+            embed=partial(coordinates.directions, scaling), is_by_direction=scaling is None
+        )
         there, back = coordinates.cosine_from_chord, coordinates.chord_from_cosine
         return space if sparse.issparse(X) else space._replace(report=there, unreport=back)
     if metric == "haversine":  # no chord is longer than its arc

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from .copies import Groups, find_copies, grouped
-from .dense import DenseSearch, Speed, safe_ruler
+from .dense import DenseSearch, Speed, is_large, safe_ruler
 from .metrics import BY_COLUMN
 from .plain import Job, PlainSearch, new_job
 from .spaces import Space
@@ -89,6 +89,23 @@ def _embedded(X: Any, space: Space, n_jobs: int | None) -> Any:
         return space.embed(X)
     return _by_blocks(X, space.embed, float, len(space.ruler.stretch), n_jobs)
 
+# %% ../../nbs/engine/24_store.ipynb #21f6ff7b
+def _scales(X: Any, space: Space, speed: Speed) -> Floats | None:
+    if not space.is_by_direction or sparse.issparse(X):
+        return None
+    if speed.algorithm == "kd_tree" or not is_large(X):
+        return None
+
+    def scale_some(part: slice) -> Any:
+        block = X[part].astype(float, copy=False)
+        with np.errstate(over="ignore"):
+            lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
+        is_usual = (lengths > 1e-30) & (lengths < 1e30)
+        return None if block[~is_usual].any() else 1 / np.where(is_usual, lengths, np.inf)
+
+    parts = spread(scale_some, len(X), 2**17 // X.shape[1], speed.n_jobs)
+    return None if any(part is None for part in parts) else np.concatenate(parts)
+
 # %% ../../nbs/engine/24_store.ipynb #b260ac5b
 def _points_of(X: Any, present: Any, can_merge: bool) -> Groups | None:
     if present is None:
@@ -99,7 +116,9 @@ def _points_of(X: Any, present: Any, can_merge: bool) -> Groups | None:
     return grouped(group)
 
 
-def _finder(points: Any, space: Space, has_blanks: bool, speed: Speed) -> Any:
+def _finder(
+    points: Any, scales: Floats | None, space: Space, has_blanks: bool, speed: Speed
+) -> Any:
     """The search that suits the space. Numba is imported only if it is needed."""
     if space.between:
         return PlainSearch(points.copy(), space.between, points.shape[0])
@@ -107,7 +126,7 @@ def _finder(points: Any, space: Space, has_blanks: bool, speed: Speed) -> Any:
         return WarpingSearch(points, space.params["channels"], space.params["window"], speed.n_jobs)
     if sparse.issparse(points):
         return SparseSearch(points, space.metric, space.ruler.stretch, speed.n_jobs)
-    return DenseSearch(points, space.ruler, has_blanks, speed)
+    return DenseSearch(points, space.ruler, has_blanks, speed, scales)
 
 # %% ../../nbs/engine/24_store.ipynb #f12f89bf
 class Store:
@@ -130,11 +149,14 @@ class Store:
         )
         self._check_size(X, largest)
         self.groups = _points_of(X, present, not self.is_sparse and space.metric != "precomputed")
-        points = _embedded(X[self.groups.firsts()] if self.groups else X, space, speed.n_jobs)
+        points = X[self.groups.firsts()] if self.groups else X
         self.size: int = points.shape[0]
-        self.finder = _finder(points, space, has_blanks, speed)
+        if (scales := _scales(points, space, speed)) is None:
+            points = _embedded(points, space, speed.n_jobs)
+        self.finder = _finder(points, scales, space, has_blanks, speed)
         del points  # before the copy, to keep the peak of memory down
-        self.rows = _copied(X, speed.n_jobs) if space.embed or present is not None else None
+        has_rows = present is None and (space.embed is None or scales is not None)
+        self.rows = None if has_rows else _copied(X, speed.n_jobs)
 
     def _check_size(self, X: Any, largest: Floats) -> None:
         if largest.max() > self.least_limit:

@@ -9,8 +9,10 @@ __all__ = ['thread_count', 'Progress', 'pieces', 'spread', 'piece_size']
 import os
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import joblib
@@ -65,6 +67,12 @@ def pieces(total: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, total)) for start in range(0, total, size))
 
 
+def _taken_from[Item](queue: deque[Item]) -> Iterator[Item]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()
+
+
 def spread(
     task: Callable[[slice], Any],
     total: int,
@@ -75,18 +83,31 @@ def spread(
     """The results of `task` on each piece of `range(total)`, in order, computed on threads."""
     if 0 < total <= size and not progress:
         return [task(slice(0, total))]
-    parts = list(pieces(total, size))
-    threads = min(thread_count(n_jobs), len(parts)) if len(parts) > 1 else 1
-    pool = ThreadPoolExecutor(threads) if threads > 1 else None
-    results = []
-    try:
-        for part, result in zip(parts, pool.map(task, parts) if pool else map(task, parts)):
-            results.append(result)
-            if progress:
-                progress.advance(part.stop - part.start)
-    finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
+    waiting = deque(enumerate(pieces(total, size)))
+    helpers = min(thread_count(n_jobs), len(waiting)) - 1 if len(waiting) > 1 else 0
+    results: list[Any] = [None] * len(waiting)
+    finished: deque[int] = deque()
+
+    def report() -> None:
+        while progress and finished:
+            progress.advance(finished.pop())
+
+    def work(is_caller: bool) -> None:
+        try:
+            for number, part in _taken_from(waiting):
+                results[number] = task(part)
+                finished.append(part.stop - part.start)
+                if is_caller:
+                    report()
+        finally:
+            waiting.clear()  # after an error or Ctrl-C, nobody starts another piece
+
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+        shifts = [pool.submit(work, False) for _ in range(helpers)]
+        work(True)
+    for shift in shifts:
+        shift.result()
+    report()
     return results
 
 # %% ../../nbs/engine/01_threads.ipynb #0ac416ef

@@ -6,13 +6,15 @@
 __all__ = ['START', 'STOP', 'LEFT', 'COLUMN', 'DEPTH', 'Tree', 'grow_tree', 'leaves_of', 'join_boxes', 'find_homes']
 
 # %% ../../nbs/engine/06_tree.ipynb #13d62928
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .confirm import Gauge
-from .threads import piece_size, spread
+from .confirm import Gauge, scale_of
+from .threads import spread, thread_count
 from .vectors import kernel, pasted, prefetch, rough
 from ..textbook import Floats, Rows
 
@@ -30,23 +32,25 @@ class Tree(NamedTuple):
 
 # %% ../../nbs/engine/06_tree.ipynb #a1acda23
 @rough
-def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) -> tuple[int, bool]:
+def _choose_cut(
+    points: NDArray[Any], scales: Floats | None, rows: Rows, gauge: Gauge, sums: Floats
+) -> tuple[int, bool]:
     """The column to cut, whose mean is left in `sums[0]`, and whether it stands out."""
     means, known, strays = sums[0], sums[1], sums[2]
     step = max(len(rows) // 64, min(len(rows) // 8, 8), 1)
     for column in range(len(means)):
         means[column] = known[column] = strays[column] = 0.0
     for place in range(0, len(rows), step):
-        row = points[rows[place]]
+        row, scale = points[rows[place]], scale_of(scales, rows[place])
         for column in range(len(means)):
-            means[column] += row[column] if row[column] == row[column] else 0.0
+            means[column] += row[column] * scale if row[column] == row[column] else 0.0
             known[column] += 1.0 if row[column] == row[column] else 0.0
     for column in range(len(means)):
         means[column] /= known[column]
     for place in range(0, len(rows), step):
-        row = points[rows[place]]
+        row, scale = points[rows[place]], scale_of(scales, rows[place])
         for column in range(len(means)):
-            gap = abs(row[column] - means[column])
+            gap = abs(row[column] * scale - means[column])
             gap = gap if gap > 0 else 0.0
             strays[column] += gap if gap < gauge.cap[column] else gauge.cap[column]
     best, total = 0, 0.0
@@ -57,20 +61,23 @@ def _choose_cut(points: NDArray[Any], rows: Rows, gauge: Gauge, sums: Floats) ->
 
 # %% ../../nbs/engine/06_tree.ipynb #1cd80213
 @pasted
-def _partition(points: NDArray[Any], rows: Rows, column: int, cut: float) -> int:
+def _partition(
+    points: NDArray[Any], scales: Floats | None, rows: Rows, column: int, cut: float
+) -> int:
     """Move the rows below the cut to the front, and return how many go left."""
     left = 0
     for place in range(len(rows)):
         prefetch(points, rows[min(place + 48, len(rows) - 1)] * points.shape[1] + column)
         row, boundary = np.uint64(rows[place]), np.uint64(left)
         rows[place], rows[boundary] = rows[boundary], row
-        left += points[row, np.uint64(column)] < cut
+        left += points[row, np.uint64(column)] * scale_of(scales, rows[boundary]) < cut
     return left if 0 < left < len(rows) else len(rows) // 2
 
 # %% ../../nbs/engine/06_tree.ipynb #bcbf4811
 @kernel
 def _grow(
     points: NDArray[Any],
+    scales: Floats | None,
     order: Rows,
     gauge: Gauge,
     leaf_sizes: tuple[int, int],
@@ -88,11 +95,11 @@ def _grow(
         start, stop = nodes[node, START], nodes[node, STOP]
         if stop - start <= leaf_sizes[0] or count + 2 > len(nodes):
             continue
-        column, stands_out = _choose_cut(points, order[start:stop], gauge, sums)
+        column, stands_out = _choose_cut(points, scales, order[start:stop], gauge, sums)
         is_noise &= not stands_out
         if is_noise and stop - start <= leaf_sizes[1]:
             continue
-        middle = start + _partition(points, order[start:stop], column, sums[0, column])
+        middle = start + _partition(points, scales, order[start:stop], column, sums[0, column])
         nodes[node, LEFT], nodes[node, COLUMN], cuts[node] = count, column, sums[0, column]
         nodes[count, START], nodes[count, STOP] = start, middle
         nodes[count + 1, START], nodes[count + 1, STOP] = middle, stop
@@ -103,7 +110,12 @@ def _grow(
 
 
 def _subtree(
-    points: NDArray[Any], order: Rows, gauge: Gauge, leaf_sizes: tuple[int, int], root: Rows
+    points: NDArray[Any],
+    scales: Floats | None,
+    order: Rows,
+    gauge: Gauge,
+    leaf_sizes: tuple[int, int],
+    root: Rows,
 ) -> tuple[Rows, Floats]:
     """The nodes and cuts of a tree over the rows that `root` owns."""
     room = 16 * (root[STOP] - root[START]) // leaf_sizes[0] + 3
@@ -114,33 +126,43 @@ def _subtree(
     )
     nodes[0] = root
     sums = np.empty((3, points.shape[1]))
-    count = _grow(points, order, gauge, leaf_sizes, nodes, cuts, stack, sums)
+    count = _grow(points, scales, order, gauge, leaf_sizes, nodes, cuts, stack, sums)
     return nodes[:count].copy(), cuts[:count].copy()
+
+# %% ../../nbs/engine/06_tree.ipynb #71a46b1b
+def _grafted(
+    nodes: Rows, cuts: Floats, grow: Callable[[Rows], tuple[Rows, Floats]], n_jobs: int | None
+) -> tuple[Rows, Floats]:
+    roots = np.flatnonzero(nodes[:, LEFT] == 0)
+    grown = spread(lambda part: grow(nodes[roots[part.start]]), len(roots), 1, n_jobs)
+    all_nodes, all_cuts, count = [nodes], [cuts], len(nodes)
+    for root, (more, more_cuts) in zip(roots, grown):
+        more[more[:, LEFT] > 0, LEFT] += count - 1
+        nodes[root], cuts[root] = more[0], more_cuts[0]
+        all_nodes.append(more[1:])
+        all_cuts.append(more_cuts[1:])
+        count += len(more) - 1
+    return np.concatenate(all_nodes), np.concatenate(all_cuts)
 
 # %% ../../nbs/engine/06_tree.ipynb #5420ab9f
 def grow_tree(
-    points: NDArray[Any], gauge: Gauge, leaf_sizes: tuple[int, int], n_jobs: int | None
+    points: NDArray[Any],
+    scales: Floats | None,
+    gauge: Gauge,
+    leaf_sizes: tuple[int, int],
+    n_jobs: int | None,
 ) -> Tree:
-    """A tree over `points`, with its boxes still to be filled in."""
+    """A tree over `points` times their `scales`, with its boxes still to be filled in."""
     order = np.arange(len(points), dtype=np.int64)
-    share = max(piece_size(len(points), 20, n_jobs, len(points)) * 3 // 2, leaf_sizes[1])
-    top, top_cuts = _subtree(
-        points, order, gauge, (share, share), np.array([0, len(points), 0, 0, 0])
-    )
-    roots = np.flatnonzero(top[:, LEFT] == 0)
-
-    def grow_under(part: slice) -> tuple[Rows, Floats]:
-        return _subtree(points, order, gauge, leaf_sizes, top[roots[part.start]])
-
-    all_nodes, all_cuts, count = [top], [top_cuts], len(top)
-    for root, (nodes, cuts) in zip(roots, spread(grow_under, len(roots), 1, n_jobs)):
-        nodes[nodes[:, LEFT] > 0, LEFT] += count - 1
-        top[root], top_cuts[root] = nodes[0], cuts[0]
-        all_nodes.append(nodes[1:])
-        all_cuts.append(cuts[1:])
-        count += len(nodes) - 1
-    boxes = np.empty((count, 2, points.shape[1]))
-    return Tree(order, np.concatenate(all_nodes), np.concatenate(all_cuts), boxes)
+    nodes, cuts = np.array([[0, len(points), 0, 0, 0]]), np.zeros(1)
+    least = max(leaf_sizes[1], 2**14)
+    shares = {max(len(points) * 3 // (2 * parts), least) for parts in (2, 4 * thread_count(n_jobs))}
+    tops = [(share, share) for share in sorted(shares, reverse=True) if share < len(points)]
+    for sizes in [*tops, leaf_sizes]:
+        nodes, cuts = _grafted(
+            nodes, cuts, partial(_subtree, points, scales, order, gauge, sizes), n_jobs
+        )
+    return Tree(order, nodes, cuts, np.empty((len(nodes), 2, points.shape[1])))
 
 
 def leaves_of(tree: Tree) -> Rows:
