@@ -70,10 +70,11 @@ def simple_distance(query: Floats, row: NDArray[Any], ruler: Ruler) -> float:
 @helper
 def exact_direction(row: NDArray[Any], out: Floats) -> Floats:
     """Fill `out` with the direction of `row`, bit for bit as `direction` gives it."""
-    largest = total = 0.0
-    for column in range(len(row)):
-        size = abs(np.float64(row[column]))
-        largest = size if size > largest else largest
+    bits, total = np.int64(0), 0.0
+    for column in range(len(row)):  # positive numbers sort as their bits do, and those vectorise
+        size = np.float64(abs(np.float64(row[column]))).view(np.int64)
+        bits = size if size > bits else bits
+    largest = float(np.int64(bits).view(np.float64))
     out[len(row)], largest = largest == 0, largest if largest else 1.0
     for column in range(len(row)):
         out[column] = np.float64(row[column]) / largest

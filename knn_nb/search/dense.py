@@ -74,7 +74,7 @@ PATIENCE = 5e8  # nanoseconds
 
 
 def is_large(X: NDArray[Any]) -> bool:
-    """Will a search of `X` be compiled from the start? Only then may its rows have scales."""
+    """Will a search of `X` be compiled from the start?"""
     return bool(X.size >= LARGE_TABLE)
 
 
@@ -93,7 +93,7 @@ class DenseSearch:
     ) -> None:
         self.options = (ruler, has_blanks, *speed, scales)
         self.search: Any
-        if is_large(X):
+        if is_large(X) or scales is not None:
             self._compile(X)
         else:
             self.search = SmallSearch(X, ruler, has_blanks)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .confirm import Gauge, scale_of
-from .threads import piece_size, spread
+from .threads import piece_size, pieces, spread
 from .tree import START, STOP, Tree, leaves_of
 from .vectors import HAS_BYTES, LANES, aligned_zeros, helper, kernel, pasted, rough
 from .words import NARROW_GAPS, NARROW_SQUARES, WIDE_GAPS, WIDE_SQUARES
@@ -56,16 +56,26 @@ def _wide_steps(reaches: Floats, power: float) -> tuple[Floats, int]:
 BYTE = 90
 
 
-def _narrow_steps(reaches: Floats, sample: Floats, gauge: Gauge) -> tuple[Floats, int]:
-    """The same in bytes, given 17 rows of each leaf. A leaf that bytes do not suit gets 0."""
+def _distances_within(
+    points: NDArray[Any], scales: Floats | None, rows: Rows, gauge: Gauge
+) -> Floats:
+    """For each line of `rows`, the distances from one row to the next, sorted."""
+    apart = np.empty((len(rows), rows.shape[1] - 1))
+    for part in pieces(len(rows), 2**11 // points.shape[1]):
+        sample = points[rows[part]] * (np.ones(1) if scales is None else scales[rows[part], None])
+        apart[part] = np.linalg.norm(np.diff(sample, axis=1) * gauge.stretch, gauge.power, axis=2)
+    return np.sort(apart)
+
+
+def _narrow_steps(reaches: Floats, apart: Floats, gauge: Gauge) -> tuple[Floats, int]:
+    """The same in bytes, given 16 distances in each leaf. A leaf that bytes do not suit gets 0."""
     columns, widest = reaches.shape[1], reaches.max(axis=1)
-    apart = np.sort(np.linalg.norm(np.diff(sample, axis=1) * gauge.stretch, gauge.power, axis=2))
     if gauge.power == 2:
         per_unit, edge = 1 / np.maximum(widest / BYTE, apart[:, -1] / 400), BYTE
     else:
         per_unit, edge = 127 / widest, 127
     slack = 2 * (math.sqrt(columns / 12) if gauge.power == 2 else columns / 4)
-    harmless = np.minimum(apart[:, 1] / 24, (apart[:, 8] - apart[:, 0]) / 2.5)
+    harmless = np.minimum(apart[:, 1] / 16, (apart[:, 8] - apart[:, 0]) / 2.5)
     return per_unit * (slack < harmless * per_unit), edge
 
 # %% ../../nbs/engine/08_grid.ipynb #80f1271b
@@ -79,12 +89,12 @@ def _plan(
     reaches[reaches.max(axis=1) < 1e-150] = 1
     plan["kind"] = WIDE_SQUARES if is_squared else WIDE_GAPS
     plan["per_unit"][leaves], plan["edge"] = _wide_steps(reaches, gauge.power)
-    if may_narrow and HAS_BYTES and points.shape[1] >= 24:
+    if may_narrow and HAS_BYTES and points.shape[1] >= 16:
         sizes = tree.nodes[leaves, STOP] - tree.nodes[leaves, START]
         leaves, reaches, sizes = leaves[sizes >= 128], reaches[sizes >= 128], sizes[sizes >= 128]
         rows = tree.nodes[leaves, START, None] + sizes[:, None] * np.arange(17) // 17
-        sample = points[rows] * (np.ones(1) if scales is None else scales[rows, None])
-        per_unit, edge = _narrow_steps(reaches, sample, gauge)
+        apart = _distances_within(points, scales, rows, gauge)
+        per_unit, edge = _narrow_steps(reaches, apart, gauge)
         narrow = leaves[per_unit > 0]
         plan["kind"][narrow] = NARROW_SQUARES if is_squared else NARROW_GAPS
         plan["per_unit"][narrow], plan["edge"][narrow] = per_unit[per_unit > 0], edge

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,19 +80,22 @@ def project(
     return out, 2 * sketch.error * sketch.zoom * lengths + 1e-30
 
 # %% ../../nbs/engine/10_sketch.ipynb #5d0c27dc
-def _principal_axes(sample: NDArray[np.float32], count: int, rng: np.random.Generator) -> Floats:
-    """About the leading `count` principal axes of `sample`, perpendicular to float64 precision."""
+def _principal_axes(
+    sample: NDArray[np.float32], count: int, rng: np.random.Generator
+) -> NDArray[np.float32]:
+    """About the leading `count` principal axes of `sample`, the strongest first."""
     axes = sample.T @ rng.standard_normal((len(sample), count), dtype=np.float32)
-    axes = np.linalg.qr(sample.T @ (sample @ axes).astype(np.float32))[0]
-    axes = np.linalg.qr((sample.T @ (sample @ axes)).astype(float))[0]
-    scores = (sample @ axes.astype(np.float32)).astype(float)
-    turned: Floats = axes @ np.linalg.eigh(scores.T @ scores)[1][:, ::-1]
-    return turned
+    for _ in range(2):
+        grown = (sample.T @ (sample @ axes)).astype(float)
+        squares, turn = np.linalg.eigh(grown.T @ grown)
+        lengths = np.sqrt(np.maximum(squares, 1e-13 * squares[-1] + 1e-300))
+        axes = (grown @ (turn / lengths)[:, ::-1]).astype(np.float32)
+    return cast(NDArray[np.float32], axes)
 
 
-def _squared_distances(a: Floats, b: Floats) -> Floats:
-    squares: Floats = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T
-    return squares
+def _squared_distances(a: NDArray[np.float32], b: NDArray[np.float32]) -> Any:
+    x, y = a.astype(float), b.astype(float)
+    return np.vecdot(x, x)[:, None] + np.vecdot(y, y) - 2 * x @ y.T
 
 # %% ../../nbs/engine/10_sketch.ipynb #f48a832c
 _blas_is_held, _thread_pools = threading.Lock(), cache(ThreadpoolController)
@@ -110,9 +113,9 @@ def _one_blas_thread() -> Iterator[None]:
         _blas_is_held.release()
 
 # %% ../../nbs/engine/10_sketch.ipynb #ae3cb4a5
-def _rounded(axes: Floats) -> tuple[NDArray[np.int32], float]:
+def _rounded(axes: NDArray[np.float32]) -> tuple[NDArray[np.int32], float]:
     """The panels of the rounded `axes`, and their gain."""
-    (columns, width), whole = axes.shape, np.rint(axes * RADIUS)
+    (columns, width), whole = axes.shape, np.rint(axes.astype(float) * RADIUS)
     lines = np.zeros((width, 2 + columns + columns % 2), np.int16)  # an own part of 0 comes first
     lines[:, 2 : 2 + columns] = whole.T
     panels = aligned_zeros(1, lines.size // 2, np.int32)[0]
@@ -140,7 +143,8 @@ def learn_sketch(X: NDArray[Any], scales: Floats | None, gauge: Gauge) -> Sketch
     with _one_blas_thread():
         axes = _principal_axes(fitted - fitted.mean(axis=0), count, rng)
         nearest = _squared_distances(probes, others).min(axis=1, keepdims=True)
-        if (_squared_distances(probes @ axes, others @ axes) < nearest).mean() > 0.06:
+        seen = _squared_distances(probes @ axes, others @ axes)
+        if not axes.any() or (seen < nearest).mean() > 0.06:
             return None
         panels, gain = _rounded(axes)
     error, least = math.sqrt(columns) / 2 / RADIUS + 2.0**-22, 1e-150 if scales is None else 1e-9

@@ -98,8 +98,8 @@ def _scales(X: Any, space: Space, speed: Speed) -> Floats | None:
 
     def scale_some(part: slice) -> Any:
         block = X[part].astype(float, copy=False)
-        with np.errstate(over="ignore"):
-            lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
+        with np.errstate(over="ignore", invalid="ignore"):
+            lengths = np.sqrt(np.vecdot(block, block))
         is_usual = (lengths > 1e-30) & (lengths < 1e30)
         return None if block[~is_usual].any() else 1 / np.where(is_usual, lengths, np.inf)
 
@@ -136,7 +136,9 @@ class Store:
         X, self.speed, self.is_sparse = _standard(X, speed.n_jobs), speed, sparse.issparse(X)
         stretch = space.ruler.stretch
         is_extreme = bool(stretch.max() > 1e30 or stretch[stretch > 0].min(initial=1) < 1e-30)
-        largest, has_blanks = survey(X, space, speed.n_jobs, is_extreme)
+        scales, largest, has_blanks = _scales(X, space, speed), np.zeros(1), False
+        if scales is None:  # or else they have shown that every value is an ordinary one
+            largest, has_blanks = survey(X, space, speed.n_jobs, is_extreme)
         if space.metric == "precomputed" and X.min() < 0:
             raise ValueError("Negative values in data: a precomputed distance must be 0 or more.")
         if space.metric in BY_COLUMN and not self.is_sparse:
@@ -151,8 +153,9 @@ class Store:
         self.groups = _points_of(X, present, not self.is_sparse and space.metric != "precomputed")
         points = X[self.groups.firsts()] if self.groups else X
         self.size: int = points.shape[0]
-        if (scales := _scales(points, space, speed)) is None:
-            points = _embedded(points, space, speed.n_jobs)
+        if scales is not None and self.groups:
+            scales = scales[self.groups.firsts()]
+        points = _embedded(points, space, speed.n_jobs) if scales is None else points
         self.finder = _finder(points, scales, space, has_blanks, speed)
         del points  # before the copy, to keep the peak of memory down
         has_rows = present is None and (space.embed is None or scales is not None)

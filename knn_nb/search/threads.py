@@ -13,17 +13,23 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import joblib
 from tqdm import tqdm
 
 # %% ../../nbs/engine/01_threads.ipynb #e098bf96
+@lru_cache(1)
+def _cores(second: int) -> int:
+    return int(joblib.cpu_count())  # it reads several files, so we ask once a second at most
+
+
 def thread_count(n_jobs: int | None) -> int:
     """The number of threads that `n_jobs` stands for."""
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores: int = joblib.cpu_count()
+    cores = _cores(int(time.monotonic()))
     if n_jobs is not None:
         return max(cores + 1 + n_jobs, 1)
     share = os.environ.get("OMP_NUM_THREADS", "")
