@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .confirm import Gauge, drift, gauge_for, rough_stretch, roughly, scale_of
+from .confirm import drift, gauge_for, rough_stretch, roughly, scale_of
 from .grid import make_grid
 from .leaves import Data, Group, Scratch, make_scratch
 from .plain import Job
 from .shortlist import Out, empty_lists
-from .sketch import learn_sketch, project
+from .sketch import gauge_among, learn_sketch, project
 from .threads import piece_size, pieces, spread
 from knn_nb.search.tree import (
     DEPTH,
@@ -57,6 +57,7 @@ def _pack(
             line, stride = (block[place * columns :], 1) if by_row else (block[place:], size)
             for column in range(columns):
                 value, bottom, top = row[column] * scale, low[column], high[column]
+                # Without this store in between, LLVM makes the next ones masked, which is slow.
                 line[np.uint64(column * stride)] = row[column]
                 low[column], high[column] = min(bottom, value), max(top, value)
             for column in range(0 if by_row else columns):
@@ -71,9 +72,11 @@ def _packed(
     values, leaves = np.empty(X.size + LANES, dtype=X.dtype), leaves_of(tree)
     values[X.size :], tree.boxes[:, 0], tree.boxes[:, 1] = 0, np.inf, -np.inf
     size = piece_size(len(leaves), 3 * X.size / len(leaves), n_jobs, len(leaves))
-    spread(
-        lambda part: _pack(X, scales, tree, leaves[part], by_row, values), len(leaves), size, n_jobs
-    )
+
+    def pack_some(part: slice) -> None:
+        _pack(X, scales, tree, leaves[part], by_row, values)
+
+    spread(pack_some, len(leaves), size, n_jobs)
     join_boxes(tree.nodes, tree.boxes)
     return values[: X.size].reshape(X.shape) if by_row else values
 
@@ -121,11 +124,9 @@ class CompiledSearch:
         self.sketch = learn_sketch(X, scales, gauge) if may_sketch else None
         points, point_scales, tree_gauge = X, scales, gauge
         if self.sketch is not None:
-            points, point_scales = project(X, scales, self.sketch, n_jobs)[0], None
+            points = project(X, scales, self.sketch, n_jobs)[0]
+            point_scales, tree_gauge = None, gauge_among(self.sketch)
             points.flags.writeable = False
-            slope = gauge.slope * self.sketch.zoom * (1 + self.sketch.error)
-            ones = np.ones(points.shape[1])
-            tree_gauge = Gauge(2.0, ones, ones * np.inf, slope)
         leaf_sizes = _leaf_sizes(points.shape[1], has_grid, leaf_size)
         self.tree = tree = grow_tree(points, point_scales, tree_gauge, leaf_sizes, n_jobs)
         values, self.grid = _packed(points, point_scales, tree, has_grid, n_jobs), None
@@ -136,7 +137,7 @@ class CompiledSearch:
             values = _reordered(X, tree, n_jobs)
         elif has_grid:
             self.grid = make_grid(values, scales, tree, gauge, True, n_jobs)
-        self.data = Data(values.ravel(), X.shape[1], scales, tree.order, ruler, gauge, tree_gauge)
+        self.data = Data(values, scales, tree.order, ruler, gauge, tree_gauge)
         self.rough_stretch = rough_stretch(gauge, X.dtype)
         leaves = self.tree.nodes[leaves_of(self.tree)]
         self.largest_leaf = int((leaves[:, STOP] - leaves[:, START]).max())
@@ -159,7 +160,7 @@ class CompiledSearch:
         """The training rows with the given numbers."""
         places, values, columns = self._places[rows], self.data.values, self.shape[1]
         if self.grid is not None:
-            return values.reshape(self.shape)[places]
+            return values.take(places, axis=0)
         leaves = self.tree.nodes[leaves_of(self.tree)]
         taken = np.empty((len(rows), columns), dtype=values.dtype)
         for part in pieces(len(rows), 2**20 // columns):
@@ -215,7 +216,8 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         _walk_group(search, group, homes[some], (some, job.distances, job.rows))
 
     spread(house_some, count, 2**14, n_jobs)
-    order = tree.nodes[homes, START].argsort()
+    ranks = (tree.nodes[homes, START] << 16) // search.shape[0]
+    order = ranks.astype(np.uint16).argsort(kind="stable")  # 16 bits sort in linear time
     values = search.shape[0] * points.shape[1]
     cost = values / (100 if search.grid is not None and is_simple else 20) + 100 * k
     most = min(max(2**16 // points.shape[1], 64), 1024, 2**16 // k + 1)

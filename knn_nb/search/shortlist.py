@@ -61,13 +61,19 @@ def _sort_panel(distances: Floats, rows: Rows, size: int, spare: Floats, spare_r
     near, numbers, mask = load(distances, 0), load(rows, 0), (1 << size) - 1
     store(spare, 0, near)
     store(spare_rows, 0, numbers)
-    for item in range(size):
-        distance, row = spare[item], spare_rows[item]
-        before = at_most(near, repeat(distance)) & (mask ^ (1 << item))
-        tied = before & at_most(repeat(distance), near)
-        if tied:
-            before ^= tied & at_most(repeat(row), numbers)
-        distances[count_bits(before)], rows[count_bits(before)] = distance, row
+    has_ties = False
+    while True:
+        counted = 0
+        for item in range(size):
+            distance, row = spare[item], spare_rows[item]
+            before = at_most(near, repeat(distance)) & (mask ^ (1 << item))
+            if has_ties:
+                before &= ~(at_most(repeat(distance), near) & at_most(repeat(row), numbers))
+            distances[count_bits(before)], rows[count_bits(before)] = distance, row
+            counted += count_bits(before)
+        if has_ties or 2 * counted == size * (size - 1):
+            break
+        has_ties = True
 
 
 @helper

@@ -225,11 +225,9 @@ def panel_gaps(typing: Any, column: Any, low: Any, high: Any, cap: Any, stretch:
 
 @primitive
 def add_product(typing: Any, total: Any, a: Any, b: Any) -> Any:
-    """`total + a * b`. In float64 each step is rounded as in NumPy; in float32 they may be fused."""
-    flags = ["contract"] if total.dtype == types.float32 else []
+    """`total + a * b`, with each step rounded as in NumPy."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        product = builder.fmul(values[1], values[2], flags=flags)
-        return builder.fadd(values[0], product, flags=flags)
+        return builder.fadd(values[0], builder.fmul(values[1], values[2]))
 
     return total(total, total, total), write
