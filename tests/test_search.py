@@ -124,7 +124,7 @@ def uses_bytes(index):
 
 
 @pytest.mark.parametrize("distance", [euclidean, manhattan])
-@pytest.mark.parametrize("columns", [24, 25, 38, 67])
+@pytest.mark.parametrize("columns", [17, 24, 25, 38, 67, 129, 257])
 @pytest.mark.parametrize("name", ["normal", "grid", "tenths", "offset", "huge", "tiny"])
 def test_rows_screened_as_bytes(name, columns, distance):
     table = DATA[name](np.random.default_rng(columns), (1215, columns))
@@ -137,6 +137,15 @@ def test_rows_screened_as_bytes(name, columns, distance):
     assert uses_bytes(index).any() == HAS_BYTES
     for k in (1, 11, 250):
         assert_textbook(index.query(Q, k), X, Q, distance)
+
+
+def test_long_rows_keep_their_bytes_across_stretches_and_tiles():
+    rng = np.random.default_rng(1)
+    table = rng.normal(size=(1571, 60)) @ rng.normal(size=(60, 1001)) * np.linspace(2, 0.1, 1001)
+    X, Q = np.split(table, [1500])
+    index = index_on("brute", X, n_jobs=1)
+    assert uses_bytes(index).all() == HAS_BYTES
+    assert_textbook(index.query(Q, 4), X, Q, euclidean)
 
 
 @pytest.mark.parametrize("distance", [euclidean, manhattan])

@@ -26,7 +26,7 @@ from knn_nb.search.confirm import (
     scale_of,
     simple_distance,
 )
-from .grid import Grid, Lines, make_lines
+from .grid import Grid, Lines, lines_for, make_lines
 from .picking import STACK, cut_for, mark, pick
 from .screen import TILE, allow_for_halving, limit_for, round_query, score_tile
 from .shortlist import Lists, offer, tidy
@@ -68,7 +68,7 @@ class Group(NamedTuple):
 
 # %% ../../nbs/engine/12_leaves.ipynb #3a09a474
 class Scratch(NamedTuple):
-    """Room to read one leaf for one tile of queries."""
+    """Room to read one leaf for a few tiles of queries."""
 
     totals: NDArray[Any]  # a line for each query
     ceiling: Any  # no row's total is higher
@@ -89,9 +89,10 @@ def make_scratch(rows: int, columns: int, has_grid: bool) -> Scratch:
     room = (rows // LANES + STACK + 2) * LANES
     ends = np.array([2**31 - 2, 2**31 - 1], np.int32)
     ends = ends if has_grid else np.array([sys.float_info.max, np.inf])
-    totals, terms = aligned_zeros(TILE, room, ends.dtype), np.tile([1e-300, 1, 1, 0], (TILE, 1))
-    halvings, (marks, places) = np.zeros(TILE, np.int64), np.empty((2, room), np.int64)
-    lines = make_lines(TILE, columns)
+    slots = TILE * max(min(columns // 32, 2**17 // room, 8), 1)
+    totals, terms = aligned_zeros(slots, room, ends.dtype), np.tile([1e-300, 1, 1, 0], (slots, 1))
+    halvings, (marks, places) = np.zeros(slots, np.int64), np.empty((2, room), np.int64)
+    lines = make_lines(slots, columns)
     return Scratch(totals, ends[0], ends[1], terms, halvings, lines, marks, places, np.empty(BATCH))
 
 # %% ../../nbs/engine/12_leaves.ipynb #bf6de4ce
@@ -106,16 +107,20 @@ def _sweep(data: Data, point: Floats, start: int, size: int, scratch: Scratch, s
 
 @pasted
 def _screen(
-    grid: Grid, gauge: Gauge, points: Floats, tile: Rows, node: int, span: Rows, scratch: Scratch
+    grid: Grid, gauge: Gauge, points: Floats, some: Rows, node: int, span: Rows, scratch: Scratch
 ) -> None:
-    """A tile of queries' totals for a leaf that has a grid."""
+    """Some queries' totals for a leaf that has a grid."""
     leaf, centre, lines = grid.leaves[node], grid.centres[node], scratch.lines
-    for slot in range(len(tile)):
-        point, terms = points[tile[slot]], scratch.terms[slot]
+    for slot in range(len(some)):
+        point, terms = points[some[slot]], scratch.terms[slot]
         scratch.halvings[slot] = round_query(point, centre, gauge, leaf, lines, slot, terms)
-    panels, parts = grid.panels[leaf["first"] :], grid.half_squares[span[0] : span[1]]
-    score_tile(leaf["kind"], panels, len(parts), leaf["words"], lines.words, scratch.totals)
-    for slot in range(len(tile)):
+    queries, parts = lines_for(leaf, lines), grid.half_squares[span[0] : span[1]]
+    stretch = LANES * (1 + 2**15 // (LANES * leaf["sections"] * (leaf["words"] + 1)))
+    for first in range(0, len(parts), stretch):
+        rows = first, min(first + stretch, len(parts))
+        for slot in range(0, len(some), TILE):
+            score_tile(leaf, grid.panels, rows, queries[slot:], scratch.totals[slot:])
+    for slot in range(len(some)):
         if scratch.halvings[slot]:
             allow_for_halving(scratch.totals[slot], parts, scratch.halvings[slot])
 
@@ -247,11 +252,11 @@ def read_leaf(
     scratch: Scratch,
 ) -> None:
     """Read the leaf `node`, whose rows run from `span[0]` to `span[1]`, for some of the group."""
-    for first in range(0, len(members), TILE):
-        tile = members[first : first + TILE]
+    for first in range(0, len(members), len(scratch.totals)):
+        some = members[first : first + len(scratch.totals)]
         if grid is not None:
-            _screen(grid, data.tree_gauge, group.points, tile, node, span, scratch)
-        for slot in range(len(tile)):
+            _screen(grid, data.tree_gauge, group.points, some, node, span, scratch)
+        for slot in range(len(some)):
             if by_column is not None:
-                _sweep(data, group.points[tile[slot]], span[0], span[1] - span[0], scratch, slot)
-            _harvest(grid, by_column, data, group, tile[slot], span, scratch, slot)
+                _sweep(data, group.points[some[slot]], span[0], span[1] - span[0], scratch, slot)
+            _harvest(grid, by_column, data, group, some[slot], span, scratch, slot)

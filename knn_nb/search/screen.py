@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .confirm import Gauge
 from .grid import BYTE, Lines, finish_line, round_row
-from .vectors import HAS_BYTES, LANES, helper, kernel, load, pasted, store
+from .vectors import HAS_BYTES, LANES, add, helper, kernel, load, pasted, store
 from knn_nb.search.words import (
     NARROW_GAPS,
     NARROW_SQUARES,
@@ -45,7 +45,7 @@ def round_query(
 ) -> int:
     """Round a query into `lines`, set the `terms` of its limit, and say how often it was halved."""
     kind, is_squared, halvings, shrink = leaf["kind"], gauge.power == 2, 0, 1.0
-    room = 330.0**2 if kind == NARROW_SQUARES else 32767.0**2
+    room = 330.0**2 * leaf["sections"] if kind == NARROW_SQUARES else 32767.0**2
     steps, out = -leaf["per_unit"] if is_squared else leaf["per_unit"], lines.singles[slot, 4:]
     is_remote, edge = False, leaf["edge"]
     while True:
@@ -58,9 +58,9 @@ def round_query(
         halvings, shrink = halvings + 1, shrink / 2
         while outside > 4 * room:
             halvings, shrink, outside = halvings + 1, shrink / 2, outside / 4
-    finish_line(lines, slot, len(centre), kind, total, np.int64(BYTE))
+    finish_line(lines, slot, len(centre), leaf, total, np.int64(BYTE))
     error = 0.001 + (math.sqrt(error) if is_squared else error)
-    base = 2.0 - (2 * 32767 if kind == NARROW_SQUARES else 0)
+    base = 2.0 - (2 * 32767 * leaf["sections"] if kind == NARROW_SQUARES else 0)
     gain = 1.0 if kind == NARROW_GAPS else shrink / 2
     if is_remote:
         base = math.inf
@@ -72,44 +72,61 @@ def round_query(
     terms[SLACK] = leaf["error"] + 0.001 + (0.0 if halvings else error)
     return halvings
 
-# %% ../../nbs/engine/09_screen.ipynb #2c792312
+# %% ../../nbs/engine/09_screen.ipynb #ef52a0c5
 TILE = 4
 type Words = NDArray[np.int32]
 
 
 @pasted
-def score(kind: int, panels: Words, size: int, words: int, queries: Words, totals: Words) -> None:
+def score(
+    kind: int,
+    panels: Words,
+    span: tuple[int, int],
+    sections: int,
+    words: int,
+    queries: Words,
+    totals: Words,
+) -> None:
     """`score_tile` for one constant `kind`."""
     p, q, r, s = queries[0], queries[1], queries[2], queries[3]
-    at, step = 0, 2 if kind == NARROW_GAPS else 1
-    for first in range(0, size, LANES):
-        own, at, word = load(panels, at), at + LANES, 2
-        a, b = begin(kind, own, p[0]), begin(kind, own, q[0])
-        c, d = begin(kind, own, r[0]), begin(kind, own, s[0])
-        while word < words + 2:
-            a, b = meet(kind, a, panels, at, p, word), meet(kind, b, panels, at, q, word)
-            c, d = meet(kind, c, panels, at, r, word), meet(kind, d, panels, at, s, word)
-            at, word = at + step * LANES, word + step
-        store(totals[0], first, finish(kind, a))
-        store(totals[1], first, finish(kind, b))
-        store(totals[2], first, finish(kind, c))
-        store(totals[3], first, finish(kind, d))
+    at, step = span[0] * sections * (words + 1), 2 if kind == NARROW_GAPS else 1
+    for first in range(span[0], span[1], LANES):
+        for section in range(sections):
+            own, at, mine = load(panels, at), at + LANES, np.uint64(section * (words + 2))
+            a, b = begin(kind, own, p[mine]), begin(kind, own, q[mine])
+            c, d = begin(kind, own, r[mine]), begin(kind, own, s[mine])
+            word = section * (words + 2) + 2
+            while word < (section + 1) * (words + 2):
+                a, b = meet(kind, a, panels, at, p, word), meet(kind, b, panels, at, q, word)
+                c, d = meet(kind, c, panels, at, r, word), meet(kind, d, panels, at, s, word)
+                at, word = at + step * LANES, word + step
+            a, b, c, d = finish(kind, a), finish(kind, b), finish(kind, c), finish(kind, d)
+            if section:
+                a, b = add(a, load(totals[0], first)), add(b, load(totals[1], first))
+                c, d = add(c, load(totals[2], first)), add(d, load(totals[3], first))
+            store(totals[0], first, a)
+            store(totals[1], first, b)
+            store(totals[2], first, c)
+            store(totals[3], first, d)
 
-
+# %% ../../nbs/engine/09_screen.ipynb #491e26ed
 @kernel
 def score_tile(
-    kind: int, panels: Words, size: int, words: int, queries: Words, totals: Words
+    leaf: Any, panels: Words, span: tuple[int, int], queries: Words, totals: Words
 ) -> None:
-    """Write the totals of a leaf's `size` rows to a line of `totals` for each of four queries."""
+    """Write the totals of a `span` of a leaf's rows to a line of `totals` for each of four queries."""
+    kind, words, own = leaf["kind"], leaf["words"], panels[leaf["first"] :]
     if kind == WIDE_SQUARES:
-        score(WIDE_SQUARES, panels, size, words, queries, totals)
+        score(WIDE_SQUARES, own, span, 1, words, queries, totals)
     elif kind == WIDE_GAPS:
-        score(WIDE_GAPS, panels, size, words, queries, totals)
+        score(WIDE_GAPS, own, span, 1, words, queries, totals)
     elif HAS_BYTES:
-        if kind == NARROW_SQUARES:
-            score(NARROW_SQUARES, panels, size, words, queries[TILE:], totals)
+        if kind == NARROW_GAPS:
+            score(NARROW_GAPS, own, span, 1, words, queries, totals)
+        elif leaf["sections"] == 1:  # short rows would feel the cost of the loop over sections
+            score(NARROW_SQUARES, own, span, 1, words, queries, totals)
         else:
-            score(NARROW_GAPS, panels, size, words, queries[TILE:], totals)
+            score(NARROW_SQUARES, own, span, leaf["sections"], words, queries, totals)
 
 # %% ../../nbs/engine/09_screen.ipynb #00cf2eb3
 @helper

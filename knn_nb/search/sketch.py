@@ -56,7 +56,7 @@ def _project(
             length = math.sqrt(row_total(centre, row, scale, gauge.stretch, 2.0))
             lengths[number] = min(max(length, sketch.least), 1e160)
             round_row(row, scale, centre, gauge, RADIUS / lengths[number], 32767.0, line[4:])
-        score(WIDE_SQUARES, sketch.axes, sketch.width, words, lines.words, totals)
+        score(WIDE_SQUARES, sketch.axes, (0, sketch.width), 1, words, lines.words, totals)
         for number in range(first, min(first + TILE, len(X))):
             step = lengths[number] / (RADIUS * sketch.gain) * sketch.zoom
             for axis in range(sketch.width):

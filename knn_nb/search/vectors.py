@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LANES', 'HAS_BYTES', 'kernel', 'helper', 'pasted', 'rough', 'Vector', 'primitive', 'shuffle', 'fill_lanes', 'address',
            'load', 'store', 'repeat', 'prefetch', 'aligned_zeros', 'at_most', 'lowest_bit', 'count_bits', 'choose',
-           'larger', 'smaller', 'panel_gaps', 'add_product']
+           'larger', 'smaller', 'add', 'panel_gaps', 'add_product']
 
 # %% ../../nbs/engine/03_vectors.ipynb #a8903b3c
 import gc
@@ -206,6 +206,12 @@ def larger(typing: Any, a: Any, b: Any) -> Any:
 def smaller(typing: Any, a: Any, b: Any) -> Any:
     """The smaller value in each lane."""
     return a(a, a), lambda context, builder, _, values: choose(builder, "<", *values)
+
+
+@primitive
+def add(typing: Any, a: Any, b: Any) -> Any:
+    """The sum in each lane, of whole numbers."""
+    return a(a, a), lambda context, builder, _, values: builder.add(*values)
 
 # %% ../../nbs/engine/03_vectors.ipynb #cca06c95
 @primitive
