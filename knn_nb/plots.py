@@ -24,7 +24,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from .base import Neighbors
-from .search.inputs import read_queries, read_training
+from .search.inputs import library_of, read_queries, read_training
 from .search.shard import Shard, nearest_rows
 from .search.training import check_count
 from .targets import number_classes, read_target, read_values
@@ -75,7 +75,11 @@ def _read(X: Any, y: Any, width: int) -> tuple[Floats, NDArray[Any]]:
 
 def _like(X: Any, points: Floats) -> Any:
     """`points`, under the column names of `X` if it has any."""
-    return pd.DataFrame(points, columns=X.columns) if hasattr(X, "columns") else points
+    return (
+        pd.DataFrame(points, columns=_names(X, points.shape[1]))
+        if hasattr(X, "columns")
+        else points
+    )
 
 
 def _span(values: Floats, steps: int) -> Floats:
@@ -100,6 +104,8 @@ def _axes(ax: Axes | None, names: Any) -> Axes:
 
 
 def _names(X: Any, width: int) -> list[Any]:
+    if library_of(X) == "pyarrow":  # whose `columns` are the data
+        return list(X.column_names)
     return list(getattr(X, "columns", [f"column {place}" for place in range(width)]))
 
 

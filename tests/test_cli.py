@@ -267,3 +267,9 @@ def test_k_must_be_a_list_of_whole_numbers(capsys):
     with pytest.raises(SystemExit):
         main(["evaluate", "table.csv", "--k", "1-10"])
     assert "like 1,5,15" in capsys.readouterr().err
+
+
+def test_a_score_that_needs_every_class_names_the_rare_one(call):
+    Path("rare.csv").write_text(csv(PLANTS.assign(kind=["hierba", *PLANTS["kind"][1:]])), "utf-8")
+    _, messages = call("evaluate", "rare.csv", "--scoring", "neg_log_loss", status=1)
+    assert "'hierba' has too few rows" in messages

@@ -350,3 +350,12 @@ def test_bad_input_is_named_and_leaves_no_figure(plot, arguments, message):
 def test_an_unfitted_model_is_refused(plot, arguments):
     with pytest.raises(NotFittedError):
         plot(*arguments)
+
+
+def test_an_arrow_table_is_drawn_like_a_frame():
+    table = pytest.importorskip("pyarrow").table(FRAME.reset_index(drop=True))
+    model = KNNClassifier().fit(table, LABELS)
+    drawn = [plot_regions(model, each, LABELS, plt.subplots()[1], 20) for each in (table, FRAME)]
+    np.testing.assert_array_equal(*(ax.images[0].get_array() for ax in drawn))
+    assert (drawn[0].get_xlabel(), drawn[0].get_ylabel()) == ("width", "height")
+    assert plot_neighbors(model, QUERY, table, LABELS, plt.subplots()[1]).get_xlabel() == "width"

@@ -47,6 +47,18 @@ def _scores(y: pd.Series, predicted: Any, is_class: bool) -> dict[str, float]:
     }
 
 
+def _asked_score(scoring: str, model: Any, X: pd.DataFrame, y: pd.Series, labels: list[str]) -> Any:
+    try:
+        return metrics.get_scorer(scoring)(model, X, y)
+    except ValueError as error:
+        if not (rare := labels and set(model.classes_) ^ set(y)):
+            raise
+        raise ValueError(
+            f"--scoring {scoring} needs every class in both the training and the test rows, and "
+            f"{labels[min(rare)]!r} has too few rows for that. Try accuracy or balanced_accuracy."
+        ) from error
+
+
 def _mistakes(y: pd.Series, predicted: Any, labels: list[str]) -> str:
     """The confusion table or, where that would be too wide or there are no classes, the worst errors."""
     pairs = pd.DataFrame({"actual": y, "predicted": predicted})
@@ -90,8 +102,10 @@ def evaluate(options: Namespace) -> None:
     answers = {"k-NN": predicted, "baseline": guessed}
     scores = pd.DataFrame({name: _scores(y_test, each, is_class) for name, each in answers.items()})
     if options.scoring and options.scoring.replace("_", " ") not in scores.index:
-        scorer = metrics.get_scorer(options.scoring)
-        scores.loc[options.scoring] = [scorer(each, X_test, y_test) for each in (model, dummy)]
+        scores.loc[options.scoring] = [
+            _asked_score(options.scoring, each, X_test, y_test, problem.labels)
+            for each in (model, dummy)
+        ]
     guess = (
         f"majority, {problem.labels[guessed[0]]}" if is_class else f"mean, {_number(guessed[0])}"
     )
