@@ -113,7 +113,7 @@ def test_blanks_and_weights(path, metric, blanks_in_rows):
     X, Q = rng.normal(size=(900, 7)).round(1), rng.normal(size=(30, 7)).round(1)
     X[rng.random(X.shape) < blanks_in_rows], Q[rng.random(Q.shape) < 0.15] = np.nan, np.nan
     index = index_on(path, X, metric=metric, feature_weights=np.arange(7) / 3, leaf_size=32)
-    ruler = index._rows.space.ruler
+    ruler = index._rows.store.space.ruler
     assert_textbook(index.query(Q, 9), X, Q, lambda a, b: table_distance(b, a, ruler))
 
 
@@ -139,7 +139,7 @@ def test_rows_screened_as_bytes(name, columns, distance):
         assert_textbook(index.query(Q, k), X, Q, distance)
 
 
-def test_long_rows_keep_their_bytes_across_stretches_and_tiles():
+def test_long_rows_keep_their_bytes_across_sections_and_tiles():
     rng = np.random.default_rng(1)
     table = rng.normal(size=(1571, 60)) @ rng.normal(size=(60, 1001)) * np.linspace(2, 0.1, 1001)
     X, Q = np.split(table, [1500])
@@ -247,3 +247,12 @@ def test_threads_and_batches_change_nothing(columns):
     np.testing.assert_array_equal(threaded.query(Q[::-1], 11)[1], rows[::-1, :11])
     np.testing.assert_array_equal(threaded.query(Q[77:78], 12)[1], rows[77:78])
     assert_textbook((distances[::600], rows[::600]), X, Q[::600], euclidean)
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("size", [1e-23, 1e-30, 1e-160])
+def test_distances_that_underflow_are_ties(path, size):
+    X, Q = np.split(np.random.default_rng(8).normal(size=(605, 30)) * size, [600])
+    index = index_on(path, X, metric="manhattan", feature_weights=[1e-300] * 30, leaf_size=32)
+    ruler = index._rows.store.space.ruler
+    assert_textbook(index.query(Q, 3), X, Q, lambda a, b: table_distance(a, b, ruler))

@@ -36,7 +36,7 @@ def safe_ruler(ruler: Ruler, largest: Floats) -> Ruler:
     exponent = int(exponents.max()) if len(exponents) else 0
     if -160 <= exponent <= 400:
         return ruler
-    unit = math.ldexp(1, min(max(exponent, -160), 400) - exponent)
+    unit = math.ldexp(1, min(min(max(exponent, -160), 400) - exponent, 1000))
     return ruler._replace(stretch=ruler.stretch * unit, divisor=ruler.divisor * unit)
 
 # %% ../../nbs/engine/17_dense.ipynb #2b8a93c7
@@ -51,6 +51,7 @@ class SmallSearch(PlainSearch):
         self.ruler, stretch = ruler, ruler.stretch
         self.screens = ruler.p in (1, 2) and not (has_blanks or ruler.is_category.any())
         self.screens &= bool(((stretch == 0) | (stretch > 1e-30) & (stretch < 1e30)).all())
+        self.screens &= ruler.divisor < 1e100  # or dividing could underflow, and make ties
         self.options = {} if (stretch == 1).all() or not self.screens else {"w": stretch**ruler.p}
         cells = max(2 * len(X), X.size // 16) if self.screens else X.size
         own = np.array(X, order="C" if self.screens else "F")

@@ -22,6 +22,7 @@ from knn_nb.search.confirm import (
     exact_distance,
     limit_of,
     panel_totals,
+    reach_of,
     row_total,
     scale_of,
     simple_distance,
@@ -115,9 +116,9 @@ def _screen(
         point, terms = points[some[slot]], scratch.terms[slot]
         scratch.halvings[slot] = round_query(point, centre, gauge, leaf, lines, slot, terms)
     queries, parts = lines_for(leaf, lines), grid.half_squares[span[0] : span[1]]
-    stretch = LANES * (1 + 2**15 // (LANES * leaf["sections"] * (leaf["words"] + 1)))
-    for first in range(0, len(parts), stretch):
-        rows = first, min(first + stretch, len(parts))
+    at_once = LANES * (1 + 2**15 // (LANES * leaf["sections"] * (leaf["words"] + 1)))
+    for first in range(0, len(parts), at_once):
+        rows = first, min(first + at_once, len(parts))
         for slot in range(0, len(some), TILE):
             score_tile(leaf, grid.panels, rows, queries[slot:], scratch.totals[slot:])
     for slot in range(len(some)):
@@ -139,7 +140,7 @@ def _send_for(data: Data, start: int, places: Rows) -> None:
 def _sift(data: Data, group: Group, query: int, start: int, places: Rows) -> int:
     """Move the places whose rows may be within the bound to the front, and count them."""
     point, gauge, rough, kept = group.queries[query], data.gauge, group.rough, 0
-    reach = group.lists.bounds[query] * gauge.slope
+    reach = reach_of(group.lists.bounds[query], gauge)
     for place in places:
         row, places[np.uint64(kept)] = data.values[np.uint64(start + place)], place
         if group.is_simple:
@@ -200,7 +201,7 @@ def _confirm(
 # %% ../../nbs/engine/12_leaves.ipynb #a690f12b
 @helper
 def _limit(data: Data, group: Group, query: int, scratch: Scratch, slot: int, most: Any) -> Any:
-    reach = group.lists.bounds[query] * data.tree_gauge.slope + group.pads[query]
+    reach = reach_of(group.lists.bounds[query], data.tree_gauge) + group.pads[query]
     return scratch.totals.dtype.type(limit_for(scratch.terms[slot], reach, data.tree_gauge, most))
 
 

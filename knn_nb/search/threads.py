@@ -12,7 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -79,6 +79,14 @@ def _taken_from[Item](queue: deque[Item]) -> Iterator[Item]:
             yield queue.popleft()
 
 
+@contextmanager
+def _cleared_after(queue: deque[Any]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        queue.clear()  # after an error or Ctrl-C, nobody starts another piece
+
+
 def spread(
     task: Callable[[slice], Any],
     total: int,
@@ -99,16 +107,14 @@ def spread(
             progress.advance(finished.pop())
 
     def work(is_caller: bool) -> None:
-        try:
+        with _cleared_after(waiting):
             for number, part in _taken_from(waiting):
                 results[number] = task(part)
                 finished.append(part.stop - part.start)
                 if is_caller:
                     report()
-        finally:
-            waiting.clear()  # after an error or Ctrl-C, nobody starts another piece
 
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+    with ThreadPoolExecutor(max(helpers, 1)) as pool, _cleared_after(waiting):
         shifts = [pool.submit(work, False) for _ in range(helpers)]
         work(True)
     for shift in shifts:

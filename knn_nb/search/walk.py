@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .confirm import Gauge, panel_totals
+from .confirm import TINY, Gauge, panel_totals
 from .grid import Grid
 from .leaves import Data, Group, Scratch, read_leaf
 from .shortlist import Out, tidy, write_out
@@ -59,6 +59,7 @@ def _still_in(box: Floats, gauge: Gauge, group: Group, route: Route, depth: int,
         first = before[item] >> 32
         totals = panel_totals(route.across, first, len(route.homes), box[0], box[1], gauge)
         bounds, homes = load(group.lists.bounds, first), load(route.homes, first)
+        bounds = add_product(repeat(TINY), bounds, repeat(1.0))
         reach = add_product(load(route.pads, first), bounds, repeat(gauge.slope))
         limits = add_product(repeat(1e-300), reach, reach if gauge.power == 2 else repeat(1.0))
         is_done = at_most(homes, repeat(np.int32(done))) & at_most(repeat(np.int32(done)), homes)
