@@ -519,6 +519,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'knn_nb.search.scales.scaling_of': ('engine/scales.html#scaling_of', 'knn_nb/search/scales.py')},
             'knn_nb.search.screen': { 'knn_nb.search.screen.allow_for_halving': ( 'engine/screen.html#allow_for_halving',
                                                                                   'knn_nb/search/screen.py'),
+                                      'knn_nb.search.screen.four': ('engine/screen.html#four', 'knn_nb/search/screen.py'),
                                       'knn_nb.search.screen.limit_for': ('engine/screen.html#limit_for', 'knn_nb/search/screen.py'),
                                       'knn_nb.search.screen.round_query': ('engine/screen.html#round_query', 'knn_nb/search/screen.py'),
                                       'knn_nb.search.screen.score': ('engine/screen.html#score', 'knn_nb/search/screen.py'),

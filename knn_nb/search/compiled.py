@@ -216,8 +216,10 @@ def _search(search: CompiledSearch, queries: Floats, job: Job) -> None:
         _walk_group(search, group, homes[some], (some, job.distances, job.rows))
 
     spread(house_some, count, 2**14, n_jobs)
-    ranks = (tree.nodes[homes, START] << 16) // search.shape[0]
-    order = ranks.astype(np.uint16).argsort(kind="stable")  # 16 bits sort in linear time
+    starts = tree.nodes[homes, START]
+    if count > 1024:  # 16 bits are fine enough, and sort in linear time
+        starts = ((starts << 16) // search.shape[0]).astype(np.uint16)
+    order = starts.argsort(kind="stable")
     values = search.shape[0] * points.shape[1]
     cost = values / (100 if search.grid is not None and is_simple else 20) + 100 * k
     most = min(max(2**16 // points.shape[1], 64), 1024, 2**16 // k + 1)

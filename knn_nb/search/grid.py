@@ -201,7 +201,7 @@ def _interleave(words: NDArray[np.int32], leaf: Any, panels: NDArray[np.int32]) 
     paired, count = np.int64(leaf["kind"] == NARROW_GAPS), leaf["words"]
     for section in range(leaf["sections"]):
         panel = panels[section * (count + 1) * LANES :]
-        for lane in range(LANES):
+        for lane in range(len(words)):
             line = words[lane, section * (count + 2) :]
             panel[lane], word = line[0], 0
             while word < count:
@@ -233,7 +233,7 @@ def _round_leaves(
                 grid.half_squares[first + lane] = total / 2
                 longest, worst = max(longest, total), max(worst, error)
             at = leaf["first"] + (first - start) * leaf["sections"] * (leaf["words"] + 1)
-            _interleave(lines_for(leaf, lines), leaf, grid.panels[at:])
+            _interleave(lines_for(leaf, lines)[: min(LANES, stop - first)], leaf, grid.panels[at:])
         leaf["longest"] = math.sqrt(longest)
         leaf["error"] = math.sqrt(worst) if gauge.power == 2 else worst
 

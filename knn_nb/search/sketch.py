@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from .confirm import Gauge, row_total, scale_of
 from .grid import RADIUS, Lines, make_lines, round_row
-from .screen import TILE, score
+from .screen import TILE, four, score
 from .threads import piece_size, spread
 from .vectors import LANES, aligned_zeros, kernel
 from .words import WIDE_SQUARES
@@ -56,7 +56,9 @@ def _project(
             length = math.sqrt(row_total(centre, row, scale, gauge.stretch, 2.0))
             lengths[number] = min(max(length, sketch.least), 1e160)
             round_row(row, scale, centre, gauge, RADIUS / lengths[number], 32767.0, line[4:])
-        score(WIDE_SQUARES, sketch.axes, (0, sketch.width), 1, words, lines.words, totals)
+        score(
+            WIDE_SQUARES, sketch.axes, (0, sketch.width), 1, words, four(lines.words), four(totals)
+        )
         for number in range(first, min(first + TILE, len(X))):
             step = lengths[number] / (RADIUS * sketch.gain) * sketch.zoom
             for axis in range(sketch.width):
