@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import dask
@@ -31,12 +32,19 @@ from knn_nb.search import inputs
 SIZES = (0, 2, 0, 68, 1, 129, 0)  # empty partitions, and some smaller than k
 
 
+def two_workers(folder, processes):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options |= {"protocol": "tcp", "local_directory": str(folder)}
+    return LocalCluster(n_workers=2, processes=processes, **options)
+
+
 @pytest.fixture(scope="module", autouse=True)
 def client(tmp_path_factory):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    options["local_directory"] = str(tmp_path_factory.mktemp("workers"))
-    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+    with (
+        two_workers(tmp_path_factory.mktemp("workers"), True) as cluster,
+        Client(cluster) as client,
+    ):
         assert len({os.getpid(), *client.run(os.getpid).values()}) == 3
         yield client
 
@@ -150,9 +158,24 @@ def test_shards_are_built_once_and_stay_on_their_workers(client):
         for _ in range(3):
             np.testing.assert_equal(index.query(queries, 3), expected)
     tasks = [dask.utils.key_split(task["key"]) for task in stream.data]
-    assert tasks.count("whole_answer") == 12 and "build" not in tasks
+    assert tasks.count("whole_answer") == 12 and "build_knn_shard" not in tasks
     assert client.who_has(shards) == homes
     np.testing.assert_equal(dask.compute(*whole.query(split(queries, 3), 3)), expected)
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+@pytest.mark.parametrize("place", [np.asarray, lambda X: split(X, 10)], ids=["eager", "lazy"])
+def test_a_search_waits_for_its_shards_worker_however_busy(client, partitions, place):
+    index = NeighborIndex(split(TIED, -(-len(TIED) // partitions)))
+    homes = sorted(home for (home,) in client.who_has(futures_of(index._rows.shards)).values())
+    naps = client.map(time.sleep, [0.3] * 4, workers=homes[0], pure=False)
+    with get_task_stream() as stream:
+        found = dask.compute(*index.query(place(TIED_QUERIES), 3))
+    client.gather(naps)
+    searches = [task for task in stream.data if dask.utils.key_split(task["key"]) == "whole_answer"]
+    batches = len(searches) // partitions
+    assert batches and sorted(task["worker"] for task in searches) == sorted(homes * batches)
+    np.testing.assert_equal(found, NeighborIndex(TIED).query(TIED_QUERIES, 3))
 
 
 @pytest.mark.parametrize(("options", "name"), REFUSED)
@@ -193,6 +216,18 @@ def test_a_memory_map_is_not_sent_to_the_workers(tmp_path, monkeypatch):
     model = KNNRegressor().fit(np.load(tmp_path / "X.npy", mmap_mode="r"), VALUES)
     with pytest.raises(ValueError, match="memory map"):
         model.predict(split(TIED))
+
+
+def test_a_worker_that_retires_hands_over_its_shards(tmp_path):
+    with two_workers(tmp_path, processes=False) as cluster, Client(cluster) as client:
+        index = NeighborIndex(split(TIED, 50))
+        (home,), *_ = client.who_has(futures_of(index._rows.shards)).values()
+        naps = client.map(time.sleep, [0.3] * 2, workers=home, allow_other_workers=True, pure=False)
+        waiting = client.compute(index.query(split(TIED_QUERIES, 10), 3)[1])
+        assert home in client.retire_workers([home])
+        client.gather(naps)
+        found = waiting.result(timeout=60)
+    np.testing.assert_equal(found, NeighborIndex(TIED).query(TIED_QUERIES, 3)[1])
 
 
 def test_a_worker_that_dies_during_a_query_changes_nothing(client, tmp_path):
