@@ -31,6 +31,7 @@ from knn_nb.search.training import (
     answer_matrix,
     check_choice,
     check_count,
+    check_jobs,
     check_k,
     collect,
     neighbours_of,
@@ -104,7 +105,7 @@ class Fitting(BaseEstimator):
         self
         """
         check_graph(X, self.metric)
-        matrix, schema = read(X)
+        matrix, schema = read(X, check_jobs(self.n_jobs))
         y, weight = read_target(y, matrix.shape[0]), read_weights(sample_weight, matrix.shape[0])
         options = {name: getattr(self, name) for name in INDEX_OPTIONS}
         for name in ("metric_params", "feature_weights"):

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .search.inputs import is_sharded
+from .search.inputs import is_sharded, read_training
 from .search.metrics import takes_blanks
-from .search.training import check_count, check_k, read
+from .search.training import check_count, check_k
 from .textbook import Floats
 from .voting import TOLERANCE
 
@@ -59,7 +59,7 @@ def _scales_to_try(tuner: Any, metric: Any, X: Any, must_scale: bool) -> list[An
 
 def spaces_to_try(tuner: Any, X: Any) -> list[dict[str, Any]]:
     """The combinations of metric, scaling and feature weights, the plainest first."""
-    is_numeric = all(column.kind == "number" for column in read(X)[1].columns)
+    is_numeric = all(column.kind == "number" for column in read_training(X)[1].columns)
     metrics, is_dense = values_of("metric", tuner.metric), not sparse.issparse(X)
     is_open = all(_is_default(tuner, name) for name in DEFAULTS)
     if is_open and is_numeric and is_dense and tuner.p == 2 and not tuner.metric_params:

@@ -58,8 +58,9 @@ class NeighborIndex:
         feature_weights: Any = None,
         leaf_size: int | None = None,
     ) -> None:
-        speed = tuple(check_speed(algorithm, leaf_size, n_jobs))
-        self._build(*read(X), speed, deepcopy((metric, p, metric_params, scale, feature_weights)))
+        speed = check_speed(algorithm, leaf_size, n_jobs)
+        measure = deepcopy((metric, p, metric_params, scale, feature_weights))
+        self._build(*read(X, speed.n_jobs), tuple(speed), measure)
 
     def _build(
         self,
