@@ -62,7 +62,7 @@ class CompiledSearch:
         gauge = gauge_for(ruler)
         gauge = gauge._replace(stretch=gauge.stretch[: X.shape[1]], cap=gauge.cap[: X.shape[1]])
         may_sketch = has_grid and gauge.power == 2 and 1e-100 < gauge.slope < 1e100
-        self.sketch = learn_sketch(X, scales, gauge) if may_sketch else None
+        self.sketch = learn_sketch(X, scales, gauge, n_jobs) if may_sketch else None
         points, point_scales, tree_gauge = X, scales, gauge
         if self.sketch is not None:
             points = project(X, scales, self.sketch, n_jobs)[0]

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,11 @@ from threadpoolctl import ThreadpoolController
 from .confirm import Gauge, row_total, scale_of
 from .grid import RADIUS, Lines, make_lines, round_row
 from .screen import TILE, four, score
+from .spare import fill_by_blocks
 from .threads import piece_size, spread
 from .vectors import LANES, aligned_zeros, kernel
 from .words import WIDE_SQUARES
-from ..textbook import Floats
+from ..textbook import Floats, Rows
 
 # %% ../../nbs/engine/10_sketch.ipynb #111bed90
 class Sketch(NamedTuple):
@@ -89,16 +90,20 @@ def gauge_among(sketch: Sketch) -> Gauge:
 
 # %% ../../nbs/engine/10_sketch.ipynb #5d0c27dc
 def _principal_axes(
-    sample: NDArray[np.float32], count: int, rng: np.random.Generator
+    sample: NDArray[np.float32], count: int, n_jobs: int | None
 ) -> NDArray[np.float32]:
     """About the leading `count` principal axes of `sample`, the strongest first."""
-    axes = sample.T @ rng.standard_normal((len(sample), count), dtype=np.float32)
+    axes = sample[:count].T
+
+    def grow(part: slice) -> Any:
+        return sample[part].T @ (sample[part] @ axes)
+
     for _ in range(2):
-        grown = (sample.T @ (sample @ axes)).astype(float)
+        grown = np.sum(spread(grow, len(sample), len(sample) // 4 + 1, n_jobs), axis=0, dtype=float)
         squares, turn = np.linalg.eigh(grown.T @ grown)
         lengths = np.sqrt(np.maximum(squares, 1e-13 * squares[-1] + 1e-300))
         axes = (grown @ (turn / lengths)[:, ::-1]).astype(np.float32)
-    return cast(NDArray[np.float32], axes)
+    return axes
 
 
 def _squared_distances(a: NDArray[np.float32], b: NDArray[np.float32]) -> Any:
@@ -131,25 +136,31 @@ def _rounded(axes: NDArray[np.float32]) -> tuple[NDArray[np.int32], float]:
     return panels, math.sqrt(np.linalg.eigvalsh(whole.T @ whole)[-1]) * (1 + 1e-9)
 
 
-def learn_sketch(X: NDArray[Any], scales: Floats | None, gauge: Gauge) -> Sketch | None:
+def learn_sketch(
+    X: NDArray[Any], scales: Floats | None, gauge: Gauge, n_jobs: int | None
+) -> Sketch | None:
     """A sketch of the rows of `X`, or None if it would not pay."""
     rows, columns = X.shape
     if columns < 192 or rows < 4096:
         return None
     rng, count = np.random.default_rng(0), min(columns // 96 * 32, 128)
     chosen = rng.choice(rows, max(min(1536, 2**21 // columns), 3 * count), replace=False)
-    sample = X[chosen] * (np.ones(1) if scales is None else scales[chosen, None])
-    centre = np.median(sample[:63], axis=0)
-    sample -= centre
-    sample *= gauge.stretch
-    typical = np.median(np.abs(sample[:63]).max(axis=1))
+
+    def scaled(rows: Rows) -> Any:
+        return X[rows] * (np.ones(1) if scales is None else scales[rows, None])
+
+    def standard(rows: Rows) -> Any:
+        block = (scaled(rows) - centre) * gauge.stretch
+        return block.clip(-100 * typical, 100 * typical) / typical
+
+    centre = np.median(few := scaled(chosen[:63]), axis=0)
+    typical = np.median(np.abs((few - centre) * gauge.stretch).max(axis=1))
     if not 1e-140 < typical < 1e140:
         return None
-    sample.clip(-100 * typical, 100 * typical, out=sample)
-    sample = np.divide(sample, typical, out=np.empty(sample.shape, np.float32))
+    sample = fill_by_blocks(np.empty((len(chosen), columns), np.float32), chosen, standard, n_jobs)
     probes, others, fitted = np.split(sample, [32, len(sample) // 3])
     with _one_blas_thread():
-        axes = _principal_axes(fitted - fitted.mean(axis=0), count, rng)
+        axes = _principal_axes(fitted - fitted.mean(axis=0), count, n_jobs)
         nearest = _squared_distances(probes, others).min(axis=1, keepdims=True)
         seen = _squared_distances(probes @ axes, others @ axes)
         if not axes.any() or (seen < nearest).mean() > 0.06:
